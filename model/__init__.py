@@ -1,0 +1,1 @@
+"""Runs trained networks: photos in, features and sentences out."""

@@ -1,0 +1,59 @@
+"""A photo's features to an English caption, with any captioner bundle."""
+
+from dataclasses import dataclass
+
+from model.bundle import Decoder, open_bundle
+from model.encoders import Encoder
+from model.graph import Array
+from model.search import Tokens, beam_search
+from model.vocabulary import END, Vocabulary, sentence
+
+BEAM = 3
+LONGEST = 24
+
+# Words that cannot end a sentence, and that may well come twice in one.
+GLUE = frozenset(
+    "a an the of in on at to with and or but by for from into onto over under near next is are "
+    "was has have its his her their that which who while as some two very each beside between "
+    "through toward towards against atop behind along across wearing holding".split()
+)
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    log_probs: tuple[float, ...]  # one for each word, then one for the end
+    score: float
+
+
+class Captioner:
+    def __init__(self, name: str, threads: int) -> None:
+        with open_bundle(name, "captioner") as (folder, manifest):
+            self.folder, self.manifest = folder, manifest
+            self.vocabulary = Vocabulary.load(folder)
+            self.decoder = Decoder(folder / "start.onnx", folder / "step.onnx")
+            self.encoder = Encoder(str(manifest.encoder), threads)
+        self._glue = {self.vocabulary.numbers.get(word) for word in GLUE}
+
+    def captions(self, features: Array, beam: int = BEAM) -> list[Caption]:
+        """Whole sentences, the best first."""
+        found = beam_search(
+            self.decoder.begin(features),
+            self._forbidden,
+            beam=beam,
+            longest=LONGEST,
+            length_penalty=self.manifest.length_penalty,
+        )
+        penalty, decode = self.manifest.length_penalty, self.vocabulary.decode
+        return [Caption(sentence(decode(h.tokens)), h.log_probs, h.score(penalty)) for h in found]
+
+    def _forbidden(self, said: Tokens) -> list[int]:
+        """No dangling end, no word twice running, and no phrase again ("a dog and a dog")."""
+        if not said:
+            return []
+        last = said[-1]
+        tokens = [last, END] if last in self._glue else [last]
+        for i, follower in enumerate(said[1:]):
+            if said[i] == last and (follower not in self._glue or said[i - 1 : i] == said[-2:-1]):
+                tokens.append(follower)
+        return tokens

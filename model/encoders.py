@@ -1,0 +1,95 @@
+"""The frozen, pretrained image encoders: fetched from the hub once, then kept ready to run."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+from PIL import Image
+from safetensors.numpy import load_file
+
+from model import inception, siglip
+from model.graph import Array, Graph, open_session
+from model.hub import ModelError, cache_folder, hub_file
+
+
+@dataclass(frozen=True)
+class Source:
+    repo: str
+    revision: str
+    side: int
+    write_graph: Callable[[Mapping[str, Array]], Graph]
+
+    def file(self, name: str) -> Path:
+        return hub_file(self.repo, self.revision, name)
+
+    def weights(self) -> dict[str, Array]:
+        try:
+            return load_file(self.file("model.safetensors"))
+        except Exception as error:
+            raise ModelError(
+                f"Cannot get the weights of {self.repo}: {error}\nConnect to the network once, or "
+                f"set OPYS_HUB_DIR to a folder that holds {self.repo}/model.safetensors."
+            ) from error
+
+
+# A bundle names its encoder, and its decoder only understands that encoder's features. So a
+# graph never changes under its name: a different one gets a new row.
+ENCODERS = {
+    "inception-v3": Source(
+        "timm/inception_v3.tv_in1k",
+        "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
+        inception.SIDE,
+        inception.write_graph,
+    ),
+    "siglip-b16": Source(
+        "google/siglip-base-patch16-224",
+        "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+        siglip.SIDE,
+        siglip.write_graph,
+    ),
+}
+
+
+def graph_path(name: str) -> Path:
+    return cache_folder() / "encoders" / f"{name}-{ENCODERS[name].revision[:12]}.onnx"
+
+
+def prepare(name: str) -> Path:
+    """The encoder's graph, made on first use. Safe to interrupt, and to run twice at once."""
+    path = graph_path(name)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                source = ENCODERS[name]
+                print(f"Preparing {source.repo}. This happens once.", file=sys.stderr)
+                partial = path.with_suffix(".partial")
+                partial.write_bytes(source.write_graph(source.weights()).serialise())
+                partial.replace(path)
+    return path
+
+
+def pixels(photo: Image.Image, side: int) -> Array:
+    """The whole photo squashed to a square, so that nothing at its edge is lost; in [-1, 1]."""
+    square = photo.resize((side, side), Image.Resampling.BICUBIC)
+    return np.asarray(square, np.float32) / 127.5 - 1
+
+
+class Encoder:
+    def __init__(self, name: str, threads: int) -> None:
+        self._side = ENCODERS[name].side
+        path = graph_path(name)
+        try:
+            self._session = open_session(prepare(name), threads)
+        except ModelError:
+            raise
+        except Exception as error:
+            raise ModelError(f"Cannot prepare or open {path}: {error}") from error
+
+    def __call__(self, photo: Image.Image) -> Array:
+        """Features (rows, width). The first row sums up the whole photo."""
+        features: Array = self._session.run(None, {"pixels": pixels(photo, self._side)})[0]
+        return features

@@ -1,0 +1,36 @@
+"""COCO's 80 kinds of object, and the words that captions call them by."""
+
+import re
+from functools import cache
+
+from model.bundle import WEIGHTS
+from model.naming import read_table
+from model.vocabulary import words
+
+# Phrases in which one of those words means something else.
+OTHER_SENSE = re.compile(
+    r"\b(?:(?:baby|adult|mother|young) (?=elephant|giraffe|zebra|bear|cow|sheep|bird|animal)"
+    r"|passenger (?=train|jet|bus|plane)"
+    r"|(?<=toilet )(?:seat|bowl)|(?<=train )cars?|(?:home|license) plate)"
+)
+
+
+@cache
+def kinds() -> dict[str, str]:
+    """COCO's name → the same thing's name in things.tsv."""
+    return {row["name"]: row["thing"] for row in read_table(WEIGHTS / "objects.tsv")}
+
+
+@cache
+def _names() -> tuple[dict[str, str], re.Pattern[str]]:
+    names = {
+        word: row["name"]
+        for row in read_table(WEIGHTS / "objects.tsv")
+        for word in (row["name"], *filter(None, row["words"].split(",")))
+    }
+    return names, re.compile(rf"\b({'|'.join(sorted(names, key=len, reverse=True))})(?:e?s)?\b")
+
+
+def mentioned(caption: str) -> set[str]:
+    names, pattern = _names()
+    return {names[word] for word in pattern.findall(OTHER_SENSE.sub("", " ".join(words(caption))))}

@@ -1,0 +1,113 @@
+"""Looks at a photo and decides what may be said: a scene, a thing, a broader name, or nothing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+
+from model import evidence, exposure, objects, picture_kind
+from model.bundle import open_bundle
+from model.captioner import Captioner
+from model.evidence import Calibration, Evidence, Examiner
+from model.exposure import Flaw
+from model.naming import Naming, Thing, softmax
+from model.picture_kind import Kind
+
+# Chances of being right about the main subject. docs/trust.md shows them on the dev photos.
+SURE = 0.85
+SCENE_HOLDS = 0.55  # a scene says more than a name, so it is kept down to here
+WORTH_SAYING = 0.4
+OBJECT_PRESENT = 0.7
+COLOUR_SHARE = 0.6
+
+
+@dataclass(frozen=True)
+class Sight:
+    """With neither `scene` nor `thing`, only the kind of picture is named."""
+
+    scene: str | None = None
+    thing: Thing | None = None
+    colour: str | None = None
+    declined: bool = False
+    flaw: Flaw | None = None
+    has_text: bool = False
+    # These three are None for a captioner without a calibration.
+    confidence: float | None = None
+    kind: Kind | None = None
+    objects: tuple[tuple[Thing, float], ...] | None = None
+
+    @property
+    def sure(self) -> bool:
+        return (self.confidence or 0) >= SURE and not self.flaw
+
+
+class Observer:
+    def __init__(self, model: str, threads: int) -> None:
+        self._captioner = Captioner(model, threads)
+        self._examiner = None
+        with open_bundle(model, "captioner") as (folder, _):
+            if (folder / evidence.FILE).exists():
+                self._examiner = Examiner(Calibration.load(folder))
+
+    def observe(self, photo: Image.Image, beam: int) -> Sight:
+        light, examiner = exposure.measure(photo), self._examiner
+        nothing = Sight(confidence=0, kind="photo", objects=()) if examiner else Sight()
+        if flaw := light.hopeless():
+            return replace(nothing, declined=True, flaw=flaw)
+        features = self._captioner.encoder(photo)
+        captions = self._captioner.captions(features, beam)
+        if examiner is None:
+            return Sight(scene=captions[0].text, flaw=light.poor())
+
+        found = examiner.examine(features, captions, light)
+        kind = picture_kind.kind(found.naming, light)
+        if kind == "photo" and (flaw := picture_kind.unrecognisable(found.naming, light)):
+            return replace(nothing, declined=True, flaw=flaw)
+        sight = _subject(found, kind, *examiner.chances(found))
+        return replace(
+            sight,
+            kind=kind,
+            flaw=light.poor() if kind in ("photo", "document") else None,
+            objects=_objects(sight, found, examiner),
+            has_text=kind not in ("photo", "drawing") or picture_kind.has_print(found.naming),
+        )
+
+
+def _subject(found: Evidence, kind: Kind, scene: float, thing: float, broader: float) -> Sight:
+    naming = found.naming
+    if kind != "photo" or picture_kind.is_screen_or_page(naming):
+        scene = 0
+    if scene >= SCENE_HOLDS:
+        return Sight(scene=found.caption.text, confidence=scene)
+
+    named, chance = naming.thing, thing
+    if thing < SURE and (broader >= SURE or broader > thing + 0.25):
+        named, chance = naming.broader, broader
+    if kind in ("screenshot", "chart") or (kind != "photo" and chance < SURE):
+        return Sight(confidence=_leader(naming, "kind")[1])
+    if max(scene, chance) < WORTH_SAYING:
+        return Sight(declined=True, confidence=0)
+    if scene > chance:
+        return Sight(scene=found.caption.text, confidence=scene)
+    colour, share = _leader(naming, "colour")
+    worn = named.group == "clothes" and share >= COLOUR_SHARE
+    return Sight(thing=named, colour=colour if worn else None, confidence=chance)
+
+
+def _leader(naming: Naming, group: str) -> tuple[str, float]:
+    """A group's likeliest label, and its share of the group's softmax."""
+    likeness, labels = zip(*naming.best(group), strict=True)
+    return labels[0], float(softmax(np.array(likeness))[0])
+
+
+def _objects(sight: Sight, found: Evidence, examiner: Examiner) -> tuple[tuple[Thing, float], ...]:
+    """The detector of COCO's objects is believed only on photos like COCO's: scenes."""
+    if sight.scene is None:
+        return ((sight.thing, sight.confidence or 0),) if sight.thing else ()
+    namer = examiner.namer
+    present = [
+        (namer.things[namer.rows[objects.kinds()[name]]], chance)
+        for name, chance in found.presence.items()
+        if chance >= OBJECT_PRESENT
+    ]
+    return tuple(sorted(present, key=lambda pair: -pair[1]))
