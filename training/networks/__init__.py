@@ -1,0 +1,1 @@
+"""The Keras networks. Each also writes itself as the ONNX graphs that serve."""
