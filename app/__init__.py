@@ -1,0 +1,1 @@
+"""What users touch: the pipeline, its engines, and the three doors to it."""

@@ -1,0 +1,117 @@
+import importlib.util
+import shutil
+from collections.abc import Callable
+from functools import partial
+
+import click
+
+from app.settings import Settings
+
+
+@click.command()
+@click.pass_obj
+def prepare(settings: Settings) -> None:
+    """Download and prepare the encoders, so that later starts need no network."""
+    from model.bundle import CAPTIONERS, prepare_encoder
+
+    for name in dict.fromkeys((settings.model, *CAPTIONERS)):
+        prepare_encoder(name)
+
+
+@click.command()
+@click.pass_obj
+def doctor(settings: Settings) -> None:
+    """Say what works, what is missing, and how to get it. Fails if a needed part is missing."""
+    from model.bundle import CAPTIONERS
+
+    apt = "run ./run, or install the packages"
+    checks: list[tuple[str, bool, Callable[[], object], str]] = [
+        *(
+            (
+                f"captioner {name}",
+                name == settings.model,
+                partial(_captioner, name),
+                "run `opys prepare`",
+            )
+            for name in dict.fromkeys((settings.model, *CAPTIONERS))
+        ),
+        (
+            "translator",
+            True,
+            partial(_translator, settings),
+            "check OPYS_TRANSLATOR_BUNDLE, or reinstall",
+        ),
+        ("voice RHVoice", True, _voice, f"{apt} rhvoice, rhvoice-ukrainian and rhvoice-english"),
+        ("text reader", True, _reader, f"{apt} tesseract-ocr and tesseract-ocr-ukr"),
+        (
+            "voice Piper",
+            settings.voice == "piper",
+            partial(_module, "piper"),
+            "pip install '.[piper]'",
+        ),
+        (
+            "training",
+            False,
+            partial(_module, "tensorflow"),
+            "run ./run train, or pip install '.[train]'",
+        ),
+        ("Java, for scores", False, _java, "install default-jre-headless"),
+    ]
+    status = 0
+    for name, needed, check, remedy in checks:
+        try:
+            check()
+            click.echo(f"ok        {name}")
+        except Exception as error:
+            click.echo(
+                f"{'MISSING ' if needed else 'optional'}  {name}: {error}. To fix: {remedy}."
+            )
+            status |= needed
+    click.echo(
+        "Captions are sent to Google."
+        if settings.sends_text_out
+        else "Nothing leaves this machine."
+    )
+    raise SystemExit(status)
+
+
+def _captioner(name: str) -> None:
+    from model.bundle import open_bundle
+    from model.encoders import graph_path
+    from model.sight import Observer
+
+    with open_bundle(name, "captioner") as (_, manifest):
+        prepared = graph_path(str(manifest.encoder)).exists()
+    if not prepared:
+        raise FileNotFoundError("its encoder is not downloaded")
+    Observer(name, threads=1)
+
+
+def _translator(settings: Settings) -> None:
+    from model.translator import Translator
+
+    Translator(settings.translator_bundle).translate("A dog.")
+
+
+def _voice() -> None:
+    from app.speech import FALLBACK, rhvoice
+
+    rhvoice.speak(FALLBACK, "Так", 1)
+
+
+def _reader() -> None:
+    import numpy as np
+
+    from app.reading import tesseract
+
+    tesseract.read_lines([np.zeros((48, 96, 3), np.uint8)])
+
+
+def _module(name: str) -> None:
+    if not importlib.util.find_spec(name):
+        raise ImportError("not installed")
+
+
+def _java() -> None:
+    if not shutil.which("java"):
+        raise FileNotFoundError("not installed")

@@ -1,0 +1,16 @@
+import click
+
+from app.settings import Settings
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
+@click.pass_obj
+def serve(settings: Settings, host: str, port: int) -> None:
+    """Serve the page and the API."""
+    from app.web.server import Server
+    from model.bundle import prepare_encoder
+
+    prepare_encoder(settings.model)  # a first download would outlast a worker's timeout
+    Server(settings, host, port).run()

@@ -1,0 +1,98 @@
+"""The way of a photo. The page, the API and the CLI all go through `Pipeline.describe`."""
+
+import logging
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from app import phrasing
+from app.description import Certainty, Description, Note, Object
+from app.settings import Settings
+from model.captioner import BEAM
+from model.photo import read_photo
+from model.sight import Observer, Sight
+from model.translator import Translation, Translator
+
+if TYPE_CHECKING:
+    from app.reading import TextReader
+
+log = logging.getLogger("opys")
+
+
+class Pipeline:
+    def __init__(self, settings: Settings, threads: int) -> None:
+        self.settings, self._threads = settings, threads
+        self._lock = threading.Lock()
+        self._translator = Translator(settings.translator_bundle)
+        self._observers = {settings.model: Observer(settings.model, threads)}
+        self._reader: TextReader | None = None
+
+    def describe(
+        self, data: bytes, model: str | None = None, beam: int = BEAM, *, read: bool = False
+    ) -> Description:
+        """Raises PhotoError for a file that cannot be read."""
+        model = model or self.settings.model
+        sight = self._observer(model).observe(read_photo(data), beam)
+        caption, caption_en, certainty, notes = self._caption(sight)
+
+        text, advice = self._read(data, insist=read) if read or sight.has_text else ("", [])
+        if sight.flaw:
+            advice.insert(0, Note(sight.flaw))
+        elif caption is None and not text:
+            advice.insert(0, Note("unknown"))
+
+        objects = tuple(Object(t.uk, t.en_bare, round(p, 2)) for t, p in sight.objects or ())
+        return Description(
+            caption=caption,
+            caption_en=caption_en,
+            certainty=certainty,
+            confidence=sight.confidence and round(sight.confidence, 3),
+            kind=sight.kind,
+            objects=None if sight.objects is None else objects,
+            text=text,
+            notes=(*advice, *notes),
+            spoken=phrasing.spoken(caption, certainty, text, advice, whole=read),
+            model=Path(model).name,
+        )
+
+    def _caption(self, sight: Sight) -> tuple[str | None, str | None, Certainty, list[Note]]:
+        if sight.declined:
+            return None, None, "none", []
+        if sight.scene is None:
+            return *phrasing.name(sight), "sure" if sight.sure else "unsure", []
+        translation, notes = translate(sight.scene, self._translator, self.settings)
+        sure = sight.sure and not translation.doubtful
+        return translation.text, sight.scene, "sure" if sure else "unsure", notes
+
+    def _read(self, data: bytes, *, insist: bool) -> tuple[str, list[Note]]:
+        from app.reading import ReadingError, TextReader  # a photo without text does not pay
+
+        try:
+            with self._lock:
+                self._reader = self._reader or TextReader(self._threads)
+            reading = self._reader.read(data, closely=insist)
+        except ReadingError as error:
+            log.warning("Cannot read text: %s", error)
+            return "", [Note("no_reader")]
+        if not reading.text:
+            return "", [Note("no_text")] if insist else []
+        return reading.text, [Note(f"text_{reading.move}")] if reading.move else []
+
+    def _observer(self, model: str) -> Observer:
+        if model not in self._observers:
+            with self._lock:
+                if model not in self._observers:
+                    self._observers[model] = Observer(model, self._threads)
+        return self._observers[model]
+
+
+def translate(
+    english: str, offline: Translator, settings: Settings
+) -> tuple[Translation, list[Note]]:
+    if settings.translator == "offline" or not english.strip():
+        return offline.translate(english), []
+    from app.google_translation import translate_online
+
+    if text := translate_online(english, settings.online_seconds):
+        return Translation(text), []
+    return offline.translate(english), [Note("offline_translation")]

@@ -1,0 +1,65 @@
+"""Reads printed Ukrainian and English from a photo, at any rotation."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.reading import layout, tesseract
+from app.reading.paddle import Paddle
+from app.reading.tesseract import ReadingError
+from app.reading.trust import trusted
+from model.graph import Array
+from model.photo import read_photo
+
+__all__ = ["Reading", "ReadingError", "TextReader"]
+
+SIDE = 1400  # the least that a large photo's shorter side is reduced to
+GLANCE, CLOSE_LOOK = 700_000, 2_000_000  # pixels in which lines are looked for
+MOST_LINES = 400
+WELL_READ = 0.5  # of the lines' length; with less, the text may be upside down
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    move: layout.Move | None  # which way to move the phone, if text runs off the frame
+
+
+class TextReader:
+    def __init__(self, threads: int) -> None:
+        self._paddle = Paddle(threads)
+
+    def read(self, data: bytes, *, closely: bool) -> Reading:
+        picture = np.asarray(read_photo(data, SIDE))
+        found = self._paddle.find_lines(picture, CLOSE_LOOK if closely else GLANCE)
+        if not len(found):
+            return Reading("", None)
+        boxes = layout.aligned(found[:MOST_LINES])
+        if self._paddle.upside_down(
+            [layout.crop(picture, box) for box in layout.longest(boxes, 6)]
+        ):
+            boxes = layout.turned(boxes)
+
+        texts, share = self._read_lines(picture, boxes)
+        if share < WELL_READ:
+            other_texts, other_share = self._read_lines(picture, layout.turned(boxes))
+            if other_share > share:
+                boxes, texts = layout.turned(boxes), other_texts
+
+        legible = [i for i, text in enumerate(texts) if text]
+        if not legible:
+            return Reading("", None)
+        rows = layout.rows(boxes[legible])
+        text = "\n".join(" ".join(texts[legible[i]] for i in row) for row in rows)
+        return Reading(text, layout.way_to_move(boxes[legible], picture.shape[1], picture.shape[0]))
+
+    def _read_lines(self, picture: Array, boxes: Array) -> tuple[list[str], float]:
+        """Each line's text, empty if it is noise, and the share of the print that was read."""
+        crops = [layout.crop(picture, box) for box in boxes]
+        with ThreadPoolExecutor(1) as pool:
+            cyrillic = pool.submit(tesseract.read_lines, crops)
+            latin = [self._paddle.read_line(crop) for crop in crops]
+        texts = trusted(cyrillic.result(), latin)
+        room = sum(2 * crop.shape[1] / crop.shape[0] for crop in crops)  # about that many letters
+        return texts, sum(map(len, texts)) / room

@@ -1,0 +1,58 @@
+"""PaddleOCR's networks from the RapidOCR package: finding lines, and reading Latin ones."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import cv2
+import numpy as np
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
+from model.graph import Array, open_session
+
+MODELS = Path(str(files("rapidocr") / "models"))
+
+
+def _tensor(picture: Array) -> Array:
+    """(1, 3, height, width), blue first, in [-1, 1]."""
+    return np.asarray(picture[None, ..., ::-1].transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
+
+
+class Paddle:
+    def __init__(self, threads: int) -> None:
+        self._finder = open_session(MODELS / "PP-OCRv6_det_small.onnx", threads, keep_memory=False)
+        self._turner = open_session(MODELS / "ch_ppocr_mobile_v2.0_cls_mobile.onnx")
+        self._reader = open_session(MODELS / "PP-OCRv6_rec_small.onnx", keep_memory=False)
+        letters = self._reader.get_modelmeta().custom_metadata_map["character"].split("\n")
+        self._letters = ["", *letters, " "]
+        self._boxes = DBPostProcess(thresh=0.3, box_thresh=0.5, unclip_ratio=1.6, use_dilation=True)
+
+    def find_lines(self, picture: Array, pixels: int) -> Array:
+        """Boxes (lines, 4, 2), the largest first."""
+        height, width = picture.shape[:2]
+        scale = min(2, (pixels / (height * width)) ** 0.5)
+        size = [max(32, round(side * scale / 32) * 32) for side in (width, height)]
+        small = cv2.resize(
+            picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+        )
+        boxes, _ = self._boxes(self._finder.run(None, {"x": _tensor(small)})[0], (height, width))
+        return np.array(sorted(np.asarray(boxes, np.float32), key=cv2.contourArea, reverse=True))
+
+    def upside_down(self, lines: list[Array]) -> bool:
+        starts = [cv2.resize(line[:, :300], (192, 48)) for line in lines]
+        both = np.concatenate([_tensor(way) for s in starts for way in (s, s[::-1, ::-1])])
+        flipped = self._turner.run(None, {"x": both})[0][:, 1]
+        return bool(flipped[::2].sum() > flipped[1::2].sum())
+
+    def read_line(self, line: Array) -> list[tuple[str, float]]:
+        """Words, each with the probability of its least certain letter. It knows no Cyrillic."""
+        scores = self._reader.run(None, {"x": np.pad(_tensor(line), [(0, 0)] * 3 + [(0, 16)])})[0][
+            0
+        ]
+        best = scores.argmax(axis=1)
+        words = [("", 1.0)]
+        for step in np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0)):
+            if (letter := self._letters[best[step]]) == " ":
+                words.append(("", 1.0))
+            else:
+                words[-1] = (words[-1][0] + letter, min(words[-1][1], float(scores[step].max())))
+        return [word for word in words if word[0]]

@@ -1,0 +1,66 @@
+"""Ukrainian speech, from any of the voices."""
+
+import importlib.util
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from app.description import Note
+from app.settings import Settings, VoiceName
+from app.speech import google, piper, rhvoice
+from app.speech.pronunciation import pronounceable
+from app.speech.sound import AudioType, Voice, VoiceError, encode
+
+LONGEST_TEXT = 5000  # characters
+FALLBACK: VoiceName = "volodymyr"
+
+
+class VoiceOptions(BaseModel):
+    voice: VoiceName | None = None
+    rate: Annotated[float, Field(ge=0.5, le=3)] = 1
+
+
+class SpeechRequest(VoiceOptions):
+    text: Annotated[str, Field(max_length=LONGEST_TEXT, pattern=r"[\p{L}\p{N}]")]
+
+
+@dataclass(frozen=True)
+class Speech:
+    audio: bytes
+    notes: tuple[Note, ...]
+
+
+class Speaker:
+    def __init__(self, settings: Settings) -> None:
+        self._default = settings.voice
+        self._voices: dict[str, Voice] = {
+            name: partial(rhvoice.speak, name) for name in rhvoice.NAMES
+        }
+        self._voices["piper"] = piper.Piper(settings.piper_voice)
+        self._voices["gtts"] = partial(google.speak, settings.online_seconds)
+
+    def offered(self) -> list[str]:
+        """The voices for a listener to choose from. An online one only if it is the default."""
+        names = [self._default, *(rhvoice.NAMES if rhvoice.installed() else ())]
+        return list(dict.fromkeys(names + ["piper"] * bool(importlib.util.find_spec("piper"))))
+
+    def speak(
+        self,
+        text: str,
+        voice: VoiceName | None = None,
+        rate: float = 1,
+        audio_type: AudioType = "audio/mpeg",
+    ) -> Speech:
+        """If the voice fails, the default offline one stands in, with a note."""
+        text, voice = pronounceable(text), voice or self._default
+        notes: tuple[Note, ...] = ()
+        try:
+            sound = self._voices[voice](text, rate)
+        except VoiceError as error:
+            if voice == FALLBACK:
+                raise
+            sound = self._voices[FALLBACK](text, rate)
+            notes = (Note("other_voice", {"cause": str(error)}),)
+        return Speech(encode(sound, rate, audio_type), notes)

@@ -1,0 +1,36 @@
+"""RHVoice's Ukrainian voices, through its own program."""
+
+import shutil
+import subprocess
+
+from app.speech.sound import Sound, VoiceError, decode
+
+PROGRAM = "RHVoice-test"
+NAMES = ("volodymyr", "anatol", "marianna", "natalia")
+ENGLISH = "bdl"  # reads the Latin words
+FASTEST = 2  # RHVoice ignores a higher rate
+
+
+def installed() -> bool:
+    return shutil.which(PROGRAM) is not None
+
+
+def speak(name: str, text: str, rate: float) -> Sound:
+    percent = round(100 * min(rate, FASTEST))
+    command = [PROGRAM, "-p", f"{name}+{ENGLISH}", "-r", str(percent), "-o", "/dev/stdout"]
+    try:
+        # The text goes in on stdin and without --ssml, so it is never an option or markup.
+        done = subprocess.run(
+            command,
+            input=text.encode(),
+            capture_output=True,
+            check=True,
+            timeout=5 + len(text) / 50,
+        )
+    except FileNotFoundError as error:
+        raise VoiceError("RHVoice is not installed") from error
+    except subprocess.TimeoutExpired as error:
+        raise VoiceError("RHVoice did not answer in time") from error
+    except subprocess.CalledProcessError as error:
+        raise VoiceError(f"RHVoice failed with status {error.returncode}") from error
+    return decode(done.stdout, percent / 100)

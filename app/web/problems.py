@@ -1,0 +1,76 @@
+"""Every failure as a status, a stable code, and a sentence that says what to do."""
+
+import logging
+import traceback
+from dataclasses import dataclass, field
+
+import flask
+from pydantic import ValidationError
+from werkzeug.exceptions import HTTPException
+from werkzeug.http import HTTP_STATUS_CODES
+
+from app.speech.sound import VoiceError
+from app.wording import Language, say
+from model.hub import ModelError
+from model.photo import PhotoError
+
+log = logging.getLogger("opys")
+
+PHOTO_STATUS = {
+    "empty_file": 400,
+    "not_an_image": 415,
+    "damaged_image": 422,
+    "too_many_bytes": 413,
+    "too_many_pixels": 413,
+}
+HTTP_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_many_bytes", 503: "busy"}
+
+
+@dataclass
+class Problem(Exception):
+    status: int
+    code: str
+    fields: dict[str, str] = field(default_factory=dict)
+
+    def detail(self, language: Language = "uk") -> str:
+        return say(f"error.{self.code}", language, **self.fields)
+
+
+def language() -> Language:
+    return "en" if flask.request.accept_languages.best_match(["uk", "en"]) == "en" else "uk"
+
+
+def explain(error: Exception) -> Problem:
+    match error:
+        case Problem():
+            return error
+        case PhotoError():
+            return Problem(PHOTO_STATUS[error.code], error.code)
+        case ValidationError():
+            first = error.errors()[0]
+            option = str(first["loc"][0]) if first["loc"] else "body"
+            return Problem(400, "bad_option", {"option": option, "cause": first["msg"]})
+        case VoiceError():
+            return Problem(503, "no_voice", {"cause": str(error)})
+        case ModelError():
+            log.error("%s", error)
+            return Problem(503, "no_model")
+        case HTTPException(code=int(status)) if status != 500:
+            return Problem(status, HTTP_CODES.get(status, "bad_request"))
+    # Only where it happened: an exception's message may quote a caption or printed text.
+    log.error("%s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+    return Problem(500, "server_error")
+
+
+def respond(error: Exception) -> flask.Response:
+    problem = explain(error)
+    response = flask.jsonify(
+        title=HTTP_STATUS_CODES[problem.status],
+        status=problem.status,
+        code=problem.code,
+        detail=problem.detail(language()),
+    )
+    if isinstance(error, HTTPException):
+        response.headers.update(error.get_headers())  # Allow and Retry-After
+    response.status_code, response.content_type = problem.status, "application/problem+json"
+    return response
