@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -75,7 +76,8 @@ class _Trainer:
     def __init__(self, network: keras.Model, recipe: Recipe, steps: int, sample: Batch) -> None:
         self.network, self.smoothing = network, recipe.label_smoothing
         (source, tokens), _ = tensors(sample)
-        network((source, tokens))
+        with warnings.catch_warnings(action="ignore"):  # that a model has no `build` of its own
+            network((source, tokens))
 
         warm = int(steps * WARM_UP) + 1
         rate = keras.optimizers.schedules.CosineDecay(

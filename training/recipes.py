@@ -13,6 +13,9 @@ class Recipe:
     learning_rate: float
     length_penalty: float  # chosen on dev
     encoder: str | None = None
+    # Features are stretched by this after training, which tips a decoder from what is usually
+    # said towards what it sees. Chosen on dev.
+    photo_gain: float = 1.0
     depth: int = 1
     least_count: int = 5  # rarer words are left out of the vocabulary
     batch_tokens: int = 1500
@@ -33,7 +36,8 @@ RECIPES = {
         epochs=12,
         learning_rate=2e-3,
         batch_tokens=1000,
-        length_penalty=0.7,
+        length_penalty=1.0,
+        photo_gain=1.5,
     ),
     "siglip": Recipe(
         "transformer",
