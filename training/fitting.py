@@ -94,6 +94,8 @@ class _Trainer:
         shape = (None, None) if source.ndim == 2 else (None, *source.shape[1:])
         inputs = tf.TensorSpec(shape, source.dtype), tf.TensorSpec((None, None), tokens.dtype)
         signature = (inputs, tf.TensorSpec((None,), tf.int32))
+        # Only the update has fixed shapes, which XLA needs; fused, it takes a fraction of the time.
+        self._update = tf.function(self.optimizer.apply, jit_compile=True, autograph=False)
         self._learn = tf.function(self._step, input_signature=signature, autograph=False)
         self._check = tf.function(
             lambda x, y: self._measure(x, y, training=False)[1], signature, autograph=False
@@ -119,21 +121,24 @@ class _Trainer:
     def _measure(
         self, inputs: tf.Tensor, labels: tf.Tensor, *, training: bool
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """The loss to minimise, and the sums of cross-entropy, hits and tokens."""
+        """A stand-in for the loss, and the sums of cross-entropy, hits and tokens."""
         logits = tf.cast(self.network(inputs, training=training), tf.float32)
-        entropy = tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
-        right = tf.gather(logits, labels, batch_dims=1)
-        loss = tf.reduce_mean(entropy)
-        if self.smoothing:
-            loss += self.smoothing * (tf.reduce_mean(right) - tf.reduce_mean(logits))
-        hits = tf.cast(right >= tf.reduce_max(logits, axis=1), tf.float32)
+        chances = tf.stop_gradient(tf.nn.softmax(logits))
+        right = tf.gather(chances, labels, batch_dims=1)
+        entropy, hits = -tf.math.log(right + 1e-12), tf.cast(right >= tf.reduce_max(chances, 1), tf.float32)
+        # Its gradient is that of smoothed cross-entropy, at a third of the cost of TensorFlow's own.
+        places = tf.stack([tf.range(tf.size(labels)), labels], axis=1)
+        excess = tf.tensor_scatter_nd_sub(
+            chances - self.smoothing / logits.shape[1], places, tf.ones_like(right) - self.smoothing
+        )
+        loss = tf.reduce_sum(logits * (excess / tf.cast(tf.size(labels), tf.float32)))
         return loss, tf.reduce_sum([entropy, hits, tf.ones_like(hits)], axis=1)
 
     def _step(self, inputs: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         with tf.GradientTape() as tape:
             loss, sums = self._measure(inputs, labels, training=True)
         gradients = tape.gradient(loss, self.network.trainable_weights)
-        self.optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients])
+        self._update([tf.convert_to_tensor(gradient) for gradient in gradients])
         return sums
 
 

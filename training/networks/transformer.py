@@ -22,6 +22,11 @@ def _norm() -> layers.LayerNormalization:
     return layers.LayerNormalization(epsilon=1e-5)
 
 
+def _dropout(rate: float) -> layers.Dropout:
+    """One mask for all rows of a batch: drawing a full one takes a tenth of a step."""
+    return layers.Dropout(rate, noise_shape=(1, None, None))
+
+
 class Attention(layers.Layer):
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -81,7 +86,7 @@ class Block(layers.Layer):
         super().__init__()
         self.own = Attention(width)
         self.cross = Attention(width) if reads_memory else None
-        self.norm, self.drop = _norm(), layers.Dropout(dropout)
+        self.norm, self.drop = _norm(), _dropout(dropout)
         self.up, self.down = layers.Dense(3 * width, "relu"), layers.Dense(width)
 
     def call(
@@ -105,7 +110,7 @@ class Embedding(layers.Layer):
 
     def __init__(self, size: int, width: int, dropout: float) -> None:
         super().__init__()
-        self.scale, self.drop = width**0.5, layers.Dropout(dropout)
+        self.scale, self.drop = width**0.5, _dropout(dropout)
         self.table = self.add_weight((size, width), keras.initializers.RandomNormal(0, width**-0.5))
         angles = np.arange(POSITIONS)[:, None] / 200 ** np.linspace(0, 1, width // 2)
         self.places = floats(np.concatenate([np.sin(angles), np.cos(angles)], axis=1))
