@@ -35,10 +35,11 @@ class Captioner:
             self.encoder = Encoder(str(manifest.encoder), threads)
         self._glue = {self.vocabulary.numbers.get(word) for word in GLUE}
 
-    def captions(self, features: Array, beam: int = BEAM) -> list[Caption]:
-        """Whole sentences, the best first."""
+    def captions(self, features: Array, beam: int = BEAM, bias: Array | float = 0) -> list[Caption]:
+        """Whole sentences, the best first. `bias` is added to each word's log-probability."""
+        step = self.decoder.begin(features)
         found = beam_search(
-            self.decoder.begin(features),
+            lambda tokens, parents: step(tokens, parents) + bias,
             self._forbidden,
             beam=beam,
             longest=LONGEST,

@@ -1,6 +1,5 @@
 """What can be told of a photo and its captions from SigLIP's pooled vector, and how surely."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from model import objects
-from model.captioner import Caption
+from model.captioner import Caption, Captioner
 from model.exposure import Exposure
 from model.graph import Array
 from model.naming import Namer, Naming, unit
@@ -47,16 +46,24 @@ class Evidence:
 
 
 class Examiner:
-    def __init__(self, calibration: Calibration) -> None:
-        self.calibration, self.namer = calibration, Namer()
+    def __init__(self, captioner: Captioner, calibration: Calibration) -> None:
+        self.captioner, self.calibration, self.namer = captioner, calibration, Namer()
+        named = objects.named_by(captioner.vocabulary.words)
+        self._object_words = np.flatnonzero(named.any(axis=1))
+        self._named = named[self._object_words]
 
-    def examine(self, features: Array, captions: Sequence[Caption], exposure: Exposure) -> Evidence:
+    def examine(self, features: Array, exposure: Exposure, beam: int) -> Evidence:
         photo = unit(features[0])
         naming = self.namer.name(photo)
         found = sigmoid(
             np.einsum("ij,j", self.calibration.objects, np.append(photo, np.float32(1)))
         )
         presence = dict(zip(objects.kinds(), found.tolist(), strict=True))
+
+        # The search pays for naming an object that is more likely absent than present.
+        bias = np.zeros(len(self.captioner.vocabulary), np.float32)
+        bias[self._object_words] = np.log(np.clip(2 * (self._named * found).max(axis=1), 1e-6, 1))
+        captions = self.captioner.captions(features, beam, bias)
 
         def support(caption: Caption) -> float:
             """How surely the least likely object that it names is there."""

@@ -1,9 +1,13 @@
 """COCO's 80 kinds of object, and the words that captions call them by."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
+
 from model.bundle import WEIGHTS
+from model.graph import Array
 from model.naming import read_table
 from model.vocabulary import words
 
@@ -34,3 +38,20 @@ def _names() -> tuple[dict[str, str], re.Pattern[str]]:
 def mentioned(caption: str) -> set[str]:
     names, pattern = _names()
     return {names[word] for word in pattern.findall(OTHER_SENSE.sub("", " ".join(words(caption))))}
+
+
+def named_by(vocabulary: Sequence[str]) -> Array:
+    """(words, kinds): whether the word ends a name of that kind of object.
+
+    "dog" counts for a dog and for a hot dog, since a word alone cannot tell which is meant.
+    """
+    rows = {word: row for row, word in enumerate(vocabulary)}
+    columns = {kind: column for column, kind in enumerate(kinds())}
+    table = np.zeros((len(rows), len(columns)), bool)
+    names = _names()[0]
+    for name, kind in names.items():
+        head = name.split()[-1]
+        for word in (head, f"{head}s", f"{head}es") if head in names else ():
+            if word in rows:
+                table[rows[word], columns[kind]] = True
+    return table

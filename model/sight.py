@@ -47,7 +47,7 @@ class Observer:
         self._examiner = None
         with open_bundle(model, "captioner") as (folder, _):
             if (folder / evidence.FILE).exists():
-                self._examiner = Examiner(Calibration.load(folder))
+                self._examiner = Examiner(self._captioner, Calibration.load(folder))
 
     def observe(self, photo: Image.Image, beam: int) -> Sight:
         light, examiner = exposure.measure(photo), self._examiner
@@ -55,11 +55,10 @@ class Observer:
         if flaw := light.hopeless():
             return replace(nothing, declined=True, flaw=flaw)
         features = self._captioner.encoder(photo)
-        captions = self._captioner.captions(features, beam)
         if examiner is None:
-            return Sight(scene=captions[0].text, flaw=light.poor())
+            return Sight(scene=self._captioner.captions(features, beam)[0].text, flaw=light.poor())
 
-        found = examiner.examine(features, captions, light)
+        found = examiner.examine(features, light, beam)
         kind = picture_kind.kind(found.naming, light)
         if kind == "photo" and (flaw := picture_kind.unrecognisable(found.naming, light)):
             return replace(nothing, declined=True, flaw=flaw)

@@ -67,14 +67,17 @@ def lemmas(text: str) -> set[str]:
 
 
 def clashes(text: str) -> list[tuple[str, str]]:
-    """Neighbours that cannot agree: a preposition and its case, or an adjective and its noun."""
+    """Neighbours that cannot agree: a preposition and its case, an adjective and its noun, or
+    the sentence's start ("") and a subject that is not in the nominative."""
     found = []
-    for first, second in pairwise(tokens(text)):
+    for first, second in pairwise(["", *tokens(text)]):
         adjective, entry = look_up(first).adjective, look_up(second)
         forms = entry.adjective | entry.noun
         if not forms or entry.verb or second in GOVERNS:
             continue
-        if first in GOVERNS:
+        if not first:
+            agrees = any(case == "nomn" for case, _ in forms)
+        elif first in GOVERNS:
             agrees = any(case in GOVERNS[first] for case, _ in forms)
         else:
             agrees = not adjective or bool(adjective & forms)

@@ -60,6 +60,7 @@ async function open(fail) {
   try {
     const wanted = { facingMode: "environment", width: { ideal: 1920 } };
     video.srcObject = await navigator.mediaDevices.getUserMedia({ video: wanted });
+    $("live-text").textContent = "";
     $("camera").showModal();
     await video.play();
   } catch (error) {

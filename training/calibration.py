@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from model import evidence, exposure, objects
-from model.captioner import Captioner
+from model.captioner import BEAM, Captioner
 from model.evidence import Calibration, Evidence, Examiner
 from model.graph import Array
 from model.naming import read_table, unit
@@ -64,14 +64,14 @@ def fit_scenes_and_objects(coco: Path, flickr: Path) -> Calibration:
 
 
 def examine(bundle: Path, calibration: Calibration, photos: Sequence[Path]) -> list[Evidence]:
-    captioner, examiner = Captioner(str(bundle), 1), Examiner(calibration)
+    examiner = Examiner(Captioner(str(bundle), 1), calibration)
     found = []
     for photo, cached in zip(photos, extract(ENCODER, photos), strict=True):
         features, light = (
             cached.astype(np.float32),
             exposure.measure(read_photo(photo.read_bytes())),
         )
-        found.append(examiner.examine(features, captioner.captions(features), light))
+        found.append(examiner.examine(features, light, BEAM))
     return found
 
 

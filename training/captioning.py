@@ -37,7 +37,9 @@ def train_captioner(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path:
     mean, deviation = sample.mean(axis=0), sample.std(axis=0)
     deviation += 0.1 * deviation.mean() + 1e-3  # a nearly constant feature must not be blown up
     if recipe.network == "lstm":
-        network = reader = BidirectionalLstm(mean, deviation, len(vocabulary), recipe.width, recipe.dropout)
+        network = reader = BidirectionalLstm(
+            mean, deviation, len(vocabulary), recipe.width, recipe.dropout
+        )
     else:
         reader = PhotoReader(mean, deviation, recipe.width, recipe.dropout)
         network = Transformer(reader, len(vocabulary), recipe.width, recipe.depth, recipe.dropout)

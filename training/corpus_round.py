@@ -36,7 +36,9 @@ def least_covered(captions: Sequence[str], corpus: Iterable[str], count: int) ->
 
     def gain(caption: str) -> float:
         found = phrases(caption)
-        return float(sum(wanted[p] ** 0.5 / (1 + covered[p]) ** 2 for p in found) / len(found) ** 0.5)
+        return float(
+            sum(wanted[p] ** 0.5 / (1 + covered[p]) ** 2 for p in found) / len(found) ** 0.5
+        )
 
     waiting, chosen = sorted((-gain(text), text) for text in set(captions) - known), list[str]()
     while waiting and len(chosen) < count:

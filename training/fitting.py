@@ -125,7 +125,10 @@ class _Trainer:
         logits = tf.cast(self.network(inputs, training=training), tf.float32)
         chances = tf.stop_gradient(tf.nn.softmax(logits))
         right = tf.gather(chances, labels, batch_dims=1)
-        entropy, hits = -tf.math.log(right + 1e-12), tf.cast(right >= tf.reduce_max(chances, 1), tf.float32)
+        entropy, hits = (
+            -tf.math.log(right + 1e-12),
+            tf.cast(right >= tf.reduce_max(chances, 1), tf.float32),
+        )
         # Its gradient is that of smoothed cross-entropy, at a third of the cost of TensorFlow's own.
         places = tf.stack([tf.range(tf.size(labels)), labels], axis=1)
         excess = tf.tensor_scatter_nd_sub(

@@ -50,7 +50,8 @@ RECIPES = {
         least_count=8,
         weight_decay=0.1,
         label_smoothing=0.1,
-        length_penalty=0.7,
+        length_penalty=1.0,
+        photo_gain=1.3,
     ),
     "translator": Recipe(
         "translator",

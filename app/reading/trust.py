@@ -13,32 +13,30 @@ from model import ukrainian
 Words = Sequence[tuple[str, float]]
 
 GAP = "…"  # stands for illegible words, so that the rest does not pass for the whole
-CYRILLIC = re.compile("[а-яіїєґ]", re.IGNORECASE)
 
 
 def trusted(tesseract: Sequence[Words], paddle: Sequence[Words]) -> list[str]:
     """A text for each line; an empty one for noise."""
     lines = list(zip(tesseract, paddle, strict=True))
-    votes = [_plainly_ukrainian(*line) for line in lines]
-    ukrainian_page = sum(votes) > max(len(lines) / 10, sum(map(_confident, paddle)) / 4)
-    texts = []
-    for (cyrillic, latin), vote in zip(lines, votes, strict=True):
-        seconded = {word for word, _ in cyrillic} & {word for word, _ in latin}
-        by_paddle = [(w, _is_latin(w) and (p > 0.8 or w in seconded)) for w, p in latin]
-        by_tesseract = [
-            (w, w in seconded or p > (0.3 if _is_ukrainian(w) else 0.8)) for w, p in cyrillic
-        ]
-        has_cyrillic = any(sure and CYRILLIC.search(word) for word, sure in by_tesseract)
-        if (vote and not seconded) or (
-            ukrainian_page and (vote or (has_cyrillic and not _confident(latin)))
-        ):
-            texts.append(_legible(by_tesseract))
-        elif ukrainian_page and not (seconded or _confident(latin)):
-            texts.append("")
-        else:
-            texts.append(_legible(by_paddle))
-    # Tesseract's model favours the word "гри" over the currency.
-    return [re.sub(r"(?<=\d[.,]\d\d) гри\b", " грн", text) for text in texts]
+    votes = sum(_plainly_ukrainian(*line) for line in lines)
+    ukrainian_page = votes > max(len(lines) / 10, sum(_plainly_latin(*line) for line in lines) / 4)
+    return [_line(*line, ukrainian_page=ukrainian_page) for line in lines]
+
+
+def _line(tesseract: Words, paddle: Words, *, ukrainian_page: bool) -> str:
+    seconded = {word for word, _ in tesseract} & {word for word, _ in paddle}
+    if ukrainian_page:
+        by_tesseract = _plainly_ukrainian(tesseract, paddle) or not _plainly_latin(
+            tesseract, paddle
+        )
+    else:
+        by_tesseract = _plainly_ukrainian(tesseract, paddle) and not seconded
+    if not by_tesseract:
+        return _legible([(w, _is_latin(w) and (p > 0.8 or w in seconded)) for w, p in paddle])
+    text = _legible(
+        [(w, w in seconded or p > (0.3 if _is_ukrainian(w) else 0.8)) for w, p in tesseract]
+    )
+    return re.sub(r"(?<=\d[.,]\d\d) гри\b", " грн", text)  # its model favours the commoner word
 
 
 def _plainly_ukrainian(tesseract: Words, paddle: Words) -> bool:
@@ -47,12 +45,14 @@ def _plainly_ukrainian(tesseract: Words, paddle: Words) -> bool:
         for w, p in tesseract
         if len(w) > 3 and p > (0.6 if len(w) > 4 else 0.9) and _is_ukrainian(w)
     ]
-    # A short English word may spell a Ukrainian one in the same shapes (TACO, CAPA).
-    return sum(map(len, known)) > (4 if _confident(paddle) else 0)
+    # A short English word may spell a Ukrainian one in the same shapes.
+    return sum(map(len, known)) > (4 if _plainly_latin(tesseract, paddle) else 0)
 
 
-def _confident(paddle: Words) -> bool:
-    return bool(paddle) and all(sure > 0.9 and _is_latin(word) for word, sure in paddle)
+def _plainly_latin(tesseract: Words, paddle: Words) -> bool:
+    """Paddle is sure of every word, and has not simply skipped the Cyrillic ones."""
+    whole = sum(len(w) for w, _ in paddle) > 0.85 * sum(len(w) for w, p in tesseract if p > 0.5)
+    return whole and all(sure > 0.9 and _is_latin(word) for word, sure in paddle)
 
 
 def _is_ukrainian(word: str) -> bool:

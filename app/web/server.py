@@ -22,6 +22,7 @@ class Server(BaseApplication):
         self.cfg.set("worker_class", "gthread")
         self.cfg.set("threads", 3 * QUEUE)
         self.cfg.set("timeout", 120)
+        self.cfg.set("control_socket_disable", True)
 
     def load(self) -> flask.Flask:
         app = create_app(self._settings)

@@ -1,0 +1,1 @@
+"""Benchmarks: Opys beside its peers, in one run. See docs/benchmarks.md."""
