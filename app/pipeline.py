@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from app import phrasing
 from app.description import Certainty, Description, Note, Object
 from app.settings import Settings
-from model.captioner import BEAM
 from model.photo import read_photo
 from model.sight import Observer, Sight
 from model.translator import Translation, Translator
@@ -28,7 +27,7 @@ class Pipeline:
         self._reader: TextReader | None = None
 
     def describe(
-        self, data: bytes, model: str | None = None, beam: int = BEAM, *, read: bool = False
+        self, data: bytes, model: str | None = None, beam: int | None = None, *, read: bool = False
     ) -> Description:
         """Raises PhotoError for a file that cannot be read."""
         model = model or self.settings.model

@@ -31,7 +31,7 @@ PHOTOS, FOLDER = 100, 400
 def twelve_megapixels(data: bytes) -> bytes:
     """With a sensor's noise, so that the file is as large as a phone's: about 3 MB."""
     large = np.asarray(read_photo(data).resize((4000, 3000), Image.Resampling.BICUBIC))
-    noisy = large + np.random.default_rng(0).normal(0, 3, (3000, 4000, 1)).astype(np.float32)
+    noisy = large + np.random.default_rng(0).normal(0, 4.5, (3000, 4000, 1)).astype(np.float32)
     file = io.BytesIO()
     Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=92)
     return file.getvalue()

@@ -24,6 +24,7 @@ class Manifest(BaseModel, frozen=True):
     encoder: str | None = None
     revision: str | None = None
     length_penalty: float
+    beam: int = 3
     recipe: dict[str, JsonValue]
     data: list[str]
     scores: dict[str, float]

@@ -8,7 +8,6 @@ from model.graph import Array
 from model.search import Tokens, beam_search
 from model.vocabulary import END, Vocabulary, sentence
 
-BEAM = 3
 LONGEST = 24
 
 # Words that cannot end a sentence, and that may well come twice in one.
@@ -17,6 +16,9 @@ GLUE = frozenset(
     "was has have its his her their that which who while as some two very each beside between "
     "through toward towards against atop behind along across wearing holding".split()
 )
+
+# The data sets have these, but who someone is, or what money it is, is never guessed.
+NEVER = ("obama", "president", "dollar")
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,17 @@ class Captioner:
             self.decoder = Decoder(folder / "start.onnx", folder / "step.onnx")
             self.encoder = Encoder(str(manifest.encoder), threads)
         self._glue = {self.vocabulary.numbers.get(word) for word in GLUE}
+        self._never = [self.vocabulary.numbers[w] for w in NEVER if w in self.vocabulary.numbers]
 
-    def captions(self, features: Array, beam: int = BEAM, bias: Array | float = 0) -> list[Caption]:
+    def captions(
+        self, features: Array, beam: int | None = None, bias: Array | float = 0
+    ) -> list[Caption]:
         """Whole sentences, the best first. `bias` is added to each word's log-probability."""
         step = self.decoder.begin(features)
         found = beam_search(
             lambda tokens, parents: step(tokens, parents) + bias,
             self._forbidden,
-            beam=beam,
+            beam=beam or self.manifest.beam,
             longest=LONGEST,
             length_penalty=self.manifest.length_penalty,
         )
@@ -49,12 +54,20 @@ class Captioner:
         return [Caption(sentence(decode(h.tokens)), h.log_probs, h.score(penalty)) for h in found]
 
     def _forbidden(self, said: Tokens) -> list[int]:
-        """No dangling end, no word twice running, and no phrase again ("a dog and a dog")."""
-        if not said:
-            return []
-        last = said[-1]
-        tokens = [last, END] if last in self._glue else [last]
+        """No dangling end, and nothing said twice.
+
+        A word comes again only after a new modifier: "a black dog and a brown dog", but not
+        "a black dog and a dog" or "a dog and a black dog".
+        """
+        tokens = [*self._never, *said[-1:]]
+        if said and said[-1] in self._glue:
+            tokens += [END, *(token for token in said if token not in self._glue)]
+        glued = [token in self._glue for token in said]
         for i, follower in enumerate(said[1:]):
-            if said[i] == last and (follower not in self._glue or said[i - 1 : i] == said[-2:-1]):
+            if glued[max(0, i - 1) : i + 2] == [True, False, True]:
+                tokens.append(said[i])
+            if said[i] == said[-1] and (
+                follower not in self._glue or said[i - 1 : i] == said[-2:-1]
+            ):
                 tokens.append(follower)
         return tokens

@@ -52,7 +52,7 @@ class Examiner:
         self._object_words = np.flatnonzero(named.any(axis=1))
         self._named = named[self._object_words]
 
-    def examine(self, features: Array, exposure: Exposure, beam: int) -> Evidence:
+    def examine(self, features: Array, exposure: Exposure, beam: int | None = None) -> Evidence:
         photo = unit(features[0])
         naming = self.namer.name(photo)
         found = sigmoid(
@@ -65,20 +65,20 @@ class Examiner:
         bias[self._object_words] = np.log(np.clip(2 * (self._named * found).max(axis=1), 1e-6, 1))
         captions = self.captioner.captions(features, beam, bias)
 
-        def support(caption: Caption) -> float:
-            """How surely the least likely object that it names is there."""
-            return min((presence[name] for name in objects.mentioned(caption.text)), default=1)
-
-        def merit(caption: Caption) -> float:
+        def weigh(caption: Caption) -> tuple[float, Caption, float, float]:
+            named = objects.mentions(caption.text).values()
+            things = [kind for kind in named if kind != "person"]
+            doubled = len(things) - len(set(things))  # "a tv in front of a television"
+            support = min((presence[kind] for kind in named), default=1)
             fit = self.namer.fit(photo, caption.text)
-            return caption.score + FIT_WEIGHT * fit + SUPPORT_WEIGHT * support(caption)
+            merit = caption.score + FIT_WEIGHT * fit + SUPPORT_WEIGHT * support - doubled
+            return merit, caption, fit, support
 
-        caption = max(captions, key=merit)
-        fit = self.namer.fit(photo, caption.text)
+        _, caption, fit, support = max(map(weigh, captions), key=lambda weighed: weighed[0])
         cues = [
             np.mean(caption.log_probs),
             sum(caption.log_probs[:4]),  # the subject comes first
-            support(caption),
+            support,
             fit,
             naming.likeness,
             np.einsum("ij,j", self.calibration.scenes, photo).max(),

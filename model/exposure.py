@@ -48,10 +48,11 @@ class Exposure:
 def measure(photo: Image.Image) -> Exposure:
     small = photo.resize((min(SIDE, photo.width), min(SIDE, photo.height)), Image.Resampling.BOX)
     patches = np.asarray(small.resize((32, 32), Image.Resampling.BOX), np.float32).reshape(-1, 3)
-    grey = np.pad(np.asarray(small.convert("L"), np.float32), 4, "edge")
-    centred = grey - grey.mean()
+    grey = np.pad(np.asarray(small.convert("L")), 4, "edge").astype(np.int16)
+    mean = float(grey.mean())
+    centred = grey[::4] - np.float32(mean)
     return Exposure(
-        mean=float(grey.mean()),
+        mean=mean,
         highlight=_top(grey),
         clipped=float((grey > 245).mean()),
         span=float(np.ptp(patches, axis=0).max()),
@@ -64,8 +65,9 @@ def measure(photo: Image.Image) -> Exposure:
 
 
 def _top(values: Array) -> float:
-    rank = values.size - 1 - values.size // 200
-    return float(np.partition(values.ravel(), rank)[rank])
+    """The 99.5th percentile of tones."""
+    counts = Image.fromarray(np.ascontiguousarray(values, np.uint8)).histogram()
+    return float(np.searchsorted(np.cumsum(counts), values.size - values.size // 200))
 
 
 def _edge(grey: Array) -> float | None:

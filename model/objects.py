@@ -35,9 +35,14 @@ def _names() -> tuple[dict[str, str], re.Pattern[str]]:
     return names, re.compile(rf"\b({'|'.join(sorted(names, key=len, reverse=True))})(?:e?s)?\b")
 
 
-def mentioned(caption: str) -> set[str]:
+def mentions(caption: str) -> dict[str, str]:
+    """Each word that names an object, with the object's kind."""
     names, pattern = _names()
-    return {names[word] for word in pattern.findall(OTHER_SENSE.sub("", " ".join(words(caption))))}
+    return {w: names[w] for w in pattern.findall(OTHER_SENSE.sub("", " ".join(words(caption))))}
+
+
+def mentioned(caption: str) -> set[str]:
+    return set(mentions(caption).values())
 
 
 def named_by(vocabulary: Sequence[str]) -> Array:

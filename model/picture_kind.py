@@ -11,7 +11,8 @@ from model.naming import Naming
 
 Kind = Literal["photo", "document", "screenshot", "drawing", "chart"]
 
-WORDY = ("paper", "label", "screen", "package", "medicine", "toiletry", "money")
+NO_SCENE = ("paper", "label", "screen", "medicine", "money")
+WORDY = (*NO_SCENE, "package", "toiletry")
 DIGITAL = 0.6  # the flatness of a picture that no camera took
 
 
@@ -45,9 +46,9 @@ def has_print(naming: Naming) -> bool:
     return _wordy(naming) or naming.prompts["print", "print"] - naming.likeness > -0.047
 
 
-def is_screen_or_page(naming: Naming) -> bool:
-    """What such a photo shows is no scene, whatever is pictured on it."""
-    return sum(naming.groups[group] for group in ("paper", "label", "screen")) > 0.8
+def is_no_scene(naming: Naming) -> bool:
+    """A page or a screen, whatever is pictured on it; or what is too risky to be mistaken."""
+    return sum(naming.groups[group] for group in NO_SCENE) > 0.8
 
 
 def _wordy(naming: Naming) -> bool:

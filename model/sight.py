@@ -15,7 +15,7 @@ from model.picture_kind import Kind
 
 # Chances of being right about the main subject. docs/trust.md shows them on the dev photos.
 SURE = 0.85
-SCENE_HOLDS = 0.55  # a scene says more than a name, so it is kept down to here
+SCENE_BONUS = 0.2  # a scene says more than a name, so it may be this much less certain
 WORTH_SAYING = 0.4
 OBJECT_PRESENT = 0.7
 COLOUR_SHARE = 0.6
@@ -49,7 +49,7 @@ class Observer:
             if (folder / evidence.FILE).exists():
                 self._examiner = Examiner(self._captioner, Calibration.load(folder))
 
-    def observe(self, photo: Image.Image, beam: int) -> Sight:
+    def observe(self, photo: Image.Image, beam: int | None) -> Sight:
         light, examiner = exposure.measure(photo), self._examiner
         nothing = Sight(confidence=0, kind="photo", objects=()) if examiner else Sight()
         if flaw := light.hopeless():
@@ -74,20 +74,22 @@ class Observer:
 
 def _subject(found: Evidence, kind: Kind, scene: float, thing: float, broader: float) -> Sight:
     naming = found.naming
-    if kind != "photo" or picture_kind.is_screen_or_page(naming):
-        scene = 0
-    if scene >= SCENE_HOLDS:
-        return Sight(scene=found.caption.text, confidence=scene)
-
     named, chance = naming.thing, thing
     if thing < SURE and (broader >= SURE or broader > thing + 0.25):
         named, chance = naming.broader, broader
-    if kind in ("screenshot", "chart") or (kind != "photo" and chance < SURE):
+
+    if kind in ("screenshot", "chart") or (kind == "drawing" and chance < SURE):
         return Sight(confidence=_leader(naming, "kind")[1])
-    if max(scene, chance) < WORTH_SAYING:
-        return Sight(declined=True, confidence=0)
-    if scene > chance:
+    if kind == "document" and chance < WORTH_SAYING:
+        return Sight(confidence=WORTH_SAYING)
+    if (
+        kind == "photo"
+        and not picture_kind.is_no_scene(naming)
+        and scene >= max(WORTH_SAYING, chance - SCENE_BONUS)
+    ):
         return Sight(scene=found.caption.text, confidence=scene)
+    if chance < WORTH_SAYING:
+        return Sight(declined=True, confidence=0)
     colour, share = _leader(naming, "colour")
     worn = named.group == "clothes" and share >= COLOUR_SHARE
     return Sight(thing=named, colour=colour if worn else None, confidence=chance)

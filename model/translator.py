@@ -15,12 +15,14 @@ from model.vocabulary import END, START, Vocabulary, sentence, words
 # The source's first token names the style: our own corpus's, or Multi30k's literal one.
 OUR_STYLE, LITERAL_STYLE = START, END
 LONGEST_SOURCE = 60
-BEAMS = (1, 6)  # greedy search nearly always passes the checks; the wide one is for the rest
+FAMILIAR_LENGTH = 24  # words: the most that a captioner says
+WIDE_BEAM = 6
 
 
 class Lexicon(BaseModel, frozen=True):
     """What the corpus says of single words."""
 
+    english: frozenset[str]  # every English word of the corpus
     spellings: frozenset[str]  # words of the corpus that the dictionary lacks
     pairs: frozenset[tuple[str, str]]  # neighbours in the corpus that the rules would refuse
     needs: dict[str, frozenset[str]]  # an English word → lemmas, one of which must be said
@@ -74,7 +76,7 @@ class Translator:
             self._decoder = Decoder(folder / "start.onnx", folder / "step.onnx")
         ukrainian.look_up("фото")  # opens the dictionary now, not in the first request
 
-    def translate(self, english: str, style: int = OUR_STYLE) -> Translation:
+    def translate(self, english: str, style: int | None = None) -> Translation:
         """The likeliest hypothesis that passes the checks, or else the least faulty."""
         source = self._vocabulary.encode(english)
         if not source:
@@ -85,8 +87,13 @@ class Translator:
             dict.fromkeys(w for w in words(english) if w not in self._vocabulary.numbers)
         )
 
+        # Our style is safe only where our corpus reaches. There, greedy search nearly always passes.
+        familiar = len(source) <= FAMILIAR_LENGTH and self._lexicon.english.issuperset(
+            words(english)
+        )
+        style = style or (OUR_STYLE if familiar else LITERAL_STYLE)
         tried = []
-        for beam in BEAMS:
+        for beam in (1, WIDE_BEAM) if familiar else (WIDE_BEAM,):
             for found in beam_search(
                 self._decoder.begin(np.array([style, *source])),
                 _loops,

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 from tqdm import tqdm
 
 from model import evidence, exposure, objects
-from model.captioner import BEAM, Captioner
+from model.captioner import Captioner
 from model.evidence import Calibration, Evidence, Examiner
 from model.graph import Array
 from model.naming import read_table, unit
@@ -71,7 +71,7 @@ def examine(bundle: Path, calibration: Calibration, photos: Sequence[Path]) -> l
             cached.astype(np.float32),
             exposure.measure(read_photo(photo.read_bytes())),
         )
-        found.append(examiner.examine(features, light, BEAM))
+        found.append(examiner.examine(features, light))
     return found
 
 

@@ -129,7 +129,7 @@ class _Trainer:
             -tf.math.log(right + 1e-12),
             tf.cast(right >= tf.reduce_max(chances, 1), tf.float32),
         )
-        # Its gradient is that of smoothed cross-entropy, at a third of the cost of TensorFlow's own.
+        # Its gradient is that of smoothed cross-entropy; TensorFlow's own kernel is slower.
         places = tf.stack([tf.range(tf.size(labels)), labels], axis=1)
         excess = tf.tensor_scatter_nd_sub(
             chances - self.smoothing / logits.shape[1], places, tf.ones_like(right) - self.smoothing

@@ -22,6 +22,7 @@ def learn_lexicon(pairs: Sequence[Pair]) -> Lexicon:
     texts = [ukrainian.euphonic(text) for _, text in pairs]
     spelt = {word for text in texts for word in ukrainian.tokens(text)}
     return Lexicon(
+        english=frozenset().union(*english),
         spellings=frozenset(word for word in spelt if not ukrainian.look_up(word).known),
         pairs=frozenset(pair for text in texts for pair in ukrainian.clashes(text)),
         needs=_partners(english, lemmas),

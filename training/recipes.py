@@ -12,6 +12,7 @@ class Recipe:
     epochs: int
     learning_rate: float
     length_penalty: float  # chosen on dev
+    beam: int = 3  # chosen on dev
     encoder: str | None = None
     # Features are stretched by this after training, which tips a decoder from what is usually
     # said towards what it sees. Chosen on dev.
@@ -50,7 +51,8 @@ RECIPES = {
         least_count=8,
         weight_decay=0.1,
         label_smoothing=0.1,
-        length_penalty=1.0,
+        length_penalty=0.7,
+        beam=4,
         photo_gain=1.3,
     ),
     "translator": Recipe(
@@ -58,7 +60,7 @@ RECIPES = {
         width=192,
         depth=2,
         dropout=0.15,
-        epochs=30,
+        epochs=33,
         learning_rate=2e-3,
         least_count=2,
         weight_decay=0.05,

@@ -27,7 +27,7 @@ def begin_run(folder: Path, recipe: Recipe, texts: Iterable[str]) -> Path:
     """Seed Keras and return the bundle's folder. A run resumes only with its recipe and data."""
     digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()
     claim = {**dataclasses.asdict(recipe), "data": digest}
-    del claim["length_penalty"], claim["photo_gain"]  # they play no part in training
+    del claim["length_penalty"], claim["beam"], claim["photo_gain"]  # no part of training
     path = folder / "run.json"
     if path.exists() and json.loads(path.read_text()) != claim:
         raise DataError(f"{folder} holds a run with other data or options. Choose another --out.")
@@ -79,6 +79,7 @@ def export(
         encoder=recipe.encoder,
         revision=ENCODERS[recipe.encoder].revision if recipe.encoder else None,
         length_penalty=recipe.length_penalty,
+        beam=recipe.beam,
         recipe=dataclasses.asdict(recipe),
         data=data,
         scores={

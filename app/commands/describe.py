@@ -12,7 +12,7 @@ from app.settings import Settings
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
 @click.option("--model", help="siglip, inception-lstm, or the path of a bundle.")
-@click.option("--beam", type=click.IntRange(1, 10), default=3, help="1 is greedy search.")
+@click.option("--beam", type=click.IntRange(1, 10), help="1 is greedy search.")
 @click.option("--read", is_flag=True, help="Look hard for printed text, and say all of it.")
 @click.option("--audio", type=AudioFile(dir_okay=False), help="Speak into a .wav or .mp3 file.")
 @click.pass_obj
@@ -21,7 +21,7 @@ def describe(
     paths: tuple[Path, ...],
     as_json: bool,
     model: str | None,
-    beam: int,
+    beam: int | None,
     read: bool,
     audio: Path | None,
 ) -> None:

@@ -59,7 +59,7 @@ def train(recipe: str, data: tuple[Path, ...], out: Path | None, **options: Any)
 @click.argument("model")
 @click.option("--data", type=FOLDER, required=True)
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
-@click.option("--beam", type=click.IntRange(1, 10), default=3, show_default=True)
+@click.option("--beam", type=click.IntRange(1, 10))
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[runs/evaluation]")
 @click.pass_obj
 def evaluate(
@@ -67,7 +67,7 @@ def evaluate(
     model: str,
     data: Path,
     split: Literal["dev", "test"],
-    beam: int,
+    beam: int | None,
     out: Path | None,
 ) -> None:
     """Score MODEL, a bundle's name or path, on what `describe` or `translate` would say."""

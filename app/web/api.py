@@ -13,7 +13,6 @@ from app.speech import LONGEST_TEXT, SpeechRequest, VoiceOptions
 from app.speech.sound import AudioType, VoiceError
 from app.web.problems import Problem, language
 from app.web.service import service
-from model.captioner import BEAM
 
 blueprint = flask.Blueprint("api", __name__)
 
@@ -22,7 +21,7 @@ AUDIO_TYPES: tuple[AudioType, ...] = ("audio/mpeg", "audio/wav")
 
 class CaptionOptions(VoiceOptions):
     model: Literal["siglip", "inception-lstm"] | None = None
-    beam: Annotated[int, Field(ge=1, le=10)] = BEAM
+    beam: Annotated[int, Field(ge=1, le=10)] | None = None
     audio: bool = True
     read: bool = False
 
