@@ -1,11 +1,13 @@
 """Puts what was seen into the words that the listener hears."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 
 from app.description import Certainty, Note
 from app.wording import say
 from model import ukrainian
+from model.naming import Thing
 from model.sight import Sight
 from model.vocabulary import sentence
 
@@ -45,17 +47,21 @@ def hedged(caption: str) -> str:
     return say(key, sentence=caption[:1].lower() + caption[1:])
 
 
-def spoken(
-    caption: str | None, certainty: Certainty, text: str, advice: Sequence[Note], *, whole: bool
-) -> str:
+def subject(caption: str | None, certainty: Certainty, guess: Thing | None) -> str:
+    if caption is None:
+        return ""
+    if certainty != "sure":
+        return hedged(caption)
+    return f"{caption} {hedged(sentence(guess.uk))}" if guess else caption
+
+
+def spoken(subject: str, text: str, advice: Sequence[Note], *, whole: bool) -> str:
     """The most useful words first: what it is, what it says, then what to do."""
-    parts = []
-    if caption:
-        parts.append(caption if certainty == "sure" else hedged(caption))
+    parts = [subject] if subject else []
     if text:
         lines = " ".join(f"{line}," if line[-1].isalnum() else line for line in text.splitlines())
         if whole or len(lines) <= SPOKEN_TEXT:
-            parts.append(say("speech.text", text=lines.rstrip(",.") + "."))
+            parts.append(say("speech.text", text=re.sub(",$", ".", lines)))
         else:
             start = textwrap.wrap(lines, SPOKEN_TEXT, break_on_hyphens=False)[0]
             parts.append(say("speech.text_start", text=start.rstrip(",.")))

@@ -40,6 +40,7 @@ class Pipeline:
         elif caption is None and not text:
             advice.insert(0, Note("unknown"))
 
+        subject = phrasing.subject(caption, certainty, sight.guess)
         objects = tuple(Object(t.uk, t.en_bare, round(p, 2)) for t, p in sight.objects or ())
         return Description(
             caption=caption,
@@ -50,7 +51,7 @@ class Pipeline:
             objects=None if sight.objects is None else objects,
             text=text,
             notes=(*advice, *notes),
-            spoken=phrasing.spoken(caption, certainty, text, advice, whole=read),
+            spoken=phrasing.spoken(subject, text, advice, whole=read),
             model=Path(model).name,
         )
 

@@ -63,7 +63,11 @@ def beam_search(
             elif rank < beam:
                 finished.append(_ended(prefix, log_prob))
             sums[best] = -np.inf
-        if len(finished) >= beam or not grown:
+        if not grown:
+            break
+        # Unlikely early endings can fill the list while the best beam is still under way.
+        leader = grown[0].score(length_penalty)
+        if len(finished) >= beam and any(f.score(length_penalty) >= leader for f in finished):
             break
         live = grown
         tokens, parents, totals = (np.array(column) for column in zip(*chosen, strict=True))

@@ -17,6 +17,7 @@ from model.picture_kind import Kind
 SURE = 0.85
 SCENE_BONUS = 0.2  # a scene says more than a name, so it may be this much less certain
 WORTH_SAYING = 0.4
+WORTH_GUESSING = 0.65
 OBJECT_PRESENT = 0.7
 COLOUR_SHARE = 0.6
 
@@ -27,6 +28,7 @@ class Sight:
 
     scene: str | None = None
     thing: Thing | None = None
+    guess: Thing | None = None  # what `thing`, a broader name, probably is
     colour: str | None = None
     declined: bool = False
     flaw: Flaw | None = None
@@ -92,7 +94,9 @@ def _subject(found: Evidence, kind: Kind, scene: float, thing: float, broader: f
         return Sight(declined=True, confidence=0)
     colour, share = _leader(naming, "colour")
     worn = named.group == "clothes" and share >= COLOUR_SHARE
-    return Sight(thing=named, colour=colour if worn else None, confidence=chance)
+    likely = thing >= WORTH_GUESSING and naming.thing.broader == named.en and kind != "drawing"
+    guess = naming.thing if likely and naming.thing.uk != named.uk else None
+    return Sight(thing=named, guess=guess, colour=colour if worn else None, confidence=chance)
 
 
 def _leader(naming: Naming, group: str) -> tuple[str, float]:

@@ -16,7 +16,12 @@ from model.vocabulary import END, START, Vocabulary, sentence, words
 OUR_STYLE, LITERAL_STYLE = START, END
 LONGEST_SOURCE = 60
 FAMILIAR_LENGTH = 24  # words: the most that a captioner says
-WIDE_BEAM = 6
+
+# (style, beam), tried in turn. Our style is safe only where our corpus reaches, and there greedy
+# search nearly always passes the checks.
+Attempts = tuple[tuple[int, int], ...]
+OURS: Attempts = ((OUR_STYLE, 1), (OUR_STYLE, 6))
+LITERAL: Attempts = ((LITERAL_STYLE, 6),)
 
 
 class Lexicon(BaseModel, frozen=True):
@@ -76,7 +81,7 @@ class Translator:
             self._decoder = Decoder(folder / "start.onnx", folder / "step.onnx")
         ukrainian.look_up("фото")  # opens the dictionary now, not in the first request
 
-    def translate(self, english: str, style: int | None = None) -> Translation:
+    def translate(self, english: str, attempts: Attempts | None = None) -> Translation:
         """The likeliest hypothesis that passes the checks, or else the least faulty."""
         source = self._vocabulary.encode(english)
         if not source:
@@ -87,13 +92,14 @@ class Translator:
             dict.fromkeys(w for w in words(english) if w not in self._vocabulary.numbers)
         )
 
-        # Our style is safe only where our corpus reaches. There, greedy search nearly always passes.
-        familiar = len(source) <= FAMILIAR_LENGTH and self._lexicon.english.issuperset(
-            words(english)
-        )
-        style = style or (OUR_STYLE if familiar else LITERAL_STYLE)
+        if attempts is None:
+            familiar = len(source) <= FAMILIAR_LENGTH and self._lexicon.english >= set(
+                words(english)
+            )
+            attempts = OURS + LITERAL if familiar else LITERAL
+
         tried = []
-        for beam in (1, WIDE_BEAM) if familiar else (WIDE_BEAM,):
+        for style, beam in attempts:
             for found in beam_search(
                 self._decoder.begin(np.array([style, *source])),
                 _loops,
@@ -106,7 +112,7 @@ class Translator:
                 if not faults:
                     return Translation(sentence(text), unknown)
                 tried.append(
-                    (len(faults), -found.score(self.manifest.length_penalty), text, faults)
+                    (len(faults), style, -found.score(self.manifest.length_penalty), text, faults)
                 )
         *_, text, faults = min(tried)
         return Translation(sentence(text), unknown, faults)

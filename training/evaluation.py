@@ -18,7 +18,7 @@ from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
 from model.photo import read_photo
-from model.translator import LITERAL_STYLE, Translator
+from model.translator import LITERAL, Translator
 from training.hallucination import instances, invented
 from training.parallel_text import read_pairs
 from training.photo_sets import CaptionedPhoto, DataError, Split
@@ -104,7 +104,7 @@ def _draw_sheet(rows: Sequence[dict[str, Any]], path: Path) -> None:
 def score_translator(translator: Translator, data: Path) -> dict[str, float]:
     english, references = zip(*read_pairs(data / MULTI30K_TEST), strict=True)
     scores: dict[str, float] = {"sentences": len(english)}
-    for name, style in (("chrF", None), ("chrF, literal style", LITERAL_STYLE)):
-        texts = [translator.translate(line, style).text for line in english]
+    for name, attempts in (("chrF", None), ("chrF, literal style", LITERAL)):
+        texts = [translator.translate(line, attempts).text for line in english]
         scores[name] = round(sacrebleu.corpus_chrf(texts, [references]).score, 1)
     return scores

@@ -17,6 +17,7 @@ from training.examples import Batch, Example, batches, tensors
 from training.recipes import Recipe
 
 OPTIMIZERS = {"adam": keras.optimizers.Adam, "rmsprop": keras.optimizers.RMSprop}
+FEWEST_BATCHES = 50  # in an epoch: a small data set gets smaller batches, or too few steps
 WARM_UP = 0.04  # of all steps
 
 History = list[dict[str, float]]
@@ -30,8 +31,9 @@ def fit(
     folder: Path,
 ) -> History:
     """Train on `train(epoch)`, going on from `folder`. Leaves the best epoch in `network`."""
+    size = min(recipe.batch_tokens, max(50, sum(map(len, train(0))) // FEWEST_BATCHES))
     plan = [
-        batches(train(epoch), recipe.batch_tokens, np.random.default_rng([recipe.seed, epoch]))
+        batches(train(epoch), size, np.random.default_rng([recipe.seed, epoch]))
         for epoch in range(recipe.epochs)
     ]
     dev_batches = batches(dev, recipe.batch_tokens, np.random.default_rng(0))

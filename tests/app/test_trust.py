@@ -62,7 +62,11 @@ def test_a_poor_frame_gets_advice_and_at_most_a_hedge(client, name, spoil, code)
     ("kind", "said", "text"),
     [
         ("screenshot", "Знімок екрана", "Сповіщення"),
-        ("document", "Документ", "не буде холодної води через ремонт мережі"),
+        (
+            "document",
+            ("Документ", "Друкований лист", "Лист"),
+            "не буде холодної води через ремонт мережі",
+        ),
         ("chart", "Графік", "Sales by year"),
         ("drawing", "Малюнок", ""),
     ],

@@ -67,3 +67,15 @@ def test_a_network_that_never_stops_ends_where_an_ending_was_likeliest():
 
     (found,) = beam_search(step, lambda _: (), beam=2, longest=10, length_penalty=1)
     assert len(found.tokens) == 3
+
+
+def test_unlikely_early_endings_do_not_cut_the_best_sentence_short():
+    calls = itertools.count()
+
+    def step(tokens, _):
+        scores = np.full((len(tokens), SIZE), -9, np.float32)
+        scores[:, END] = -6
+        scores[:, END if next(calls) == 8 else WORDS[0]] = -0.01
+        return scores
+
+    assert len(beam_search(step, lambda _: (), beam=3, longest=20, length_penalty=1)[0].tokens) == 8

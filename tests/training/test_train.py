@@ -23,7 +23,7 @@ def own(tmp_path_factory):
     for name, caption in CAPTIONS.items():
         for angle in range(10):
             photo(name).rotate(angle).save(folder / f"{name} {angle}.jpg")
-            lines += [f"{name} {angle}.jpg;{caption.capitalize()}."] * 40
+            lines += [f"{name} {angle}.jpg;{caption.capitalize()}."] * 10
     (folder / "captions.csv").write_text("\r\n".join(lines), "utf-8-sig")
     return folder
 
