@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from app import phrasing
 from app.description import Certainty, Description, Note, Object
 from app.settings import Settings
+from model.bundle import CAPTIONERS
+from model.captioner import Captioner
 from model.photo import read_photo
 from model.sight import Observer, Sight
 from model.translator import Translation, Translator
@@ -23,8 +25,9 @@ class Pipeline:
         self.settings, self._threads = settings, threads
         self._lock = threading.Lock()
         self._translator = Translator(settings.translator_bundle)
-        self._observers = {settings.model: Observer(settings.model, threads)}
+        self._observers: dict[str, Observer] = {}
         self._reader: TextReader | None = None
+        self._observer(settings.model)
 
     def describe(
         self, data: bytes, model: str | None = None, beam: int | None = None, *, read: bool = False
@@ -82,7 +85,10 @@ class Pipeline:
         if model not in self._observers:
             with self._lock:
                 if model not in self._observers:
-                    self._observers[model] = Observer(model, self._threads)
+                    # Ours say "birds" rather than a word that cannot be translated. A user's own
+                    # bundle keeps all its words.
+                    sayable = self._translator.vocabulary.numbers if model in CAPTIONERS else None
+                    self._observers[model] = Observer(Captioner(model, self._threads, sayable))
         return self._observers[model]
 
 

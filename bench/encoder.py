@@ -1,6 +1,6 @@
 """The cheap SigLIP tower beside the exact one: zero-shot naming of COCO val's objects.
 
-    python -m bench.encoder COCO_DIR
+python -m bench.encoder COCO_DIR
 """
 
 import sys

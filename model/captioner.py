@@ -1,6 +1,9 @@
 """A photo's features to an English caption, with any captioner bundle."""
 
+from collections.abc import Container
 from dataclasses import dataclass
+
+import numpy as np
 
 from model.bundle import Decoder, open_bundle
 from model.encoders import Encoder
@@ -29,20 +32,25 @@ class Caption:
 
 
 class Captioner:
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, sayable: Container[str] | None = None) -> None:
+        """With `sayable`, it keeps to those words."""
         with open_bundle(name, "captioner") as (folder, manifest):
             self.folder, self.manifest = folder, manifest
             self.vocabulary = Vocabulary.load(folder)
             self.decoder = Decoder(folder / "start.onnx", folder / "step.onnx")
             self.encoder = Encoder(str(manifest.encoder), threads)
         self._glue = {self.vocabulary.numbers.get(word) for word in GLUE}
-        self._never = [self.vocabulary.numbers[w] for w in NEVER if w in self.vocabulary.numbers]
+        unsaid = [
+            word in NEVER or (sayable is not None and word not in sayable)
+            for word in self.vocabulary.words
+        ]
+        self._bias = np.where(unsaid, np.float32(-np.inf), np.float32(0))
 
     def captions(
         self, features: Array, beam: int | None = None, bias: Array | float = 0
     ) -> list[Caption]:
         """Whole sentences, the best first. `bias` is added to each word's log-probability."""
-        step = self.decoder.begin(features)
+        step, bias = self.decoder.begin(features), self._bias + bias
         found = beam_search(
             lambda tokens, parents: step(tokens, parents) + bias,
             self._forbidden,
@@ -59,7 +67,7 @@ class Captioner:
         A word comes again only after a new modifier: "a black dog and a brown dog", but not
         "a black dog and a dog" or "a dog and a black dog".
         """
-        tokens = [*self._never, *said[-1:]]
+        tokens = list(said[-1:])
         if said and said[-1] in self._glue:
             tokens += [END, *(token for token in said if token not in self._glue)]
         glued = [token in self._glue for token in said]

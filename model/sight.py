@@ -44,10 +44,9 @@ class Sight:
 
 
 class Observer:
-    def __init__(self, model: str, threads: int) -> None:
-        self._captioner = Captioner(model, threads)
-        self._examiner = None
-        with open_bundle(model, "captioner") as (folder, _):
+    def __init__(self, captioner: Captioner) -> None:
+        self._captioner, self._examiner = captioner, None
+        with open_bundle(str(captioner.folder), "captioner") as (folder, _):
             if (folder / evidence.FILE).exists():
                 self._examiner = Examiner(self._captioner, Calibration.load(folder))
 

@@ -75,7 +75,7 @@ class Translator:
     def __init__(self, name: str = "translator") -> None:
         with open_bundle(name, "translator") as (folder, manifest):
             self.folder, self.manifest = folder, manifest
-            self._vocabulary = Vocabulary.load(folder)
+            self.vocabulary = Vocabulary.load(folder)
             self._pieces = SentencePieceProcessor(str(folder / "pieces.model"))
             self._lexicon = Lexicon.load(folder)
             self._decoder = Decoder(folder / "start.onnx", folder / "step.onnx")
@@ -83,13 +83,13 @@ class Translator:
 
     def translate(self, english: str, attempts: Attempts | None = None) -> Translation:
         """The likeliest hypothesis that passes the checks, or else the least faulty."""
-        source = self._vocabulary.encode(english)
+        source = self.vocabulary.encode(english)
         if not source:
             return Translation("")
         if len(source) > LONGEST_SOURCE:
             raise ValueError(f"A caption has at most {LONGEST_SOURCE} words.")
         unknown = tuple(
-            dict.fromkeys(w for w in words(english) if w not in self._vocabulary.numbers)
+            dict.fromkeys(w for w in words(english) if w not in self.vocabulary.numbers)
         )
 
         if attempts is None:
@@ -107,15 +107,15 @@ class Translator:
                 longest=min(90, 3 * len(source) + 8),
                 length_penalty=self.manifest.length_penalty,
             ):
-                text = ukrainian.euphonic(" ".join(self._pieces.decode(found.tokens).split()))
+                text = " ".join(self._pieces.decode(found.tokens).split())
                 faults = tuple(self._lexicon.faults(english, text))
                 if not faults:
-                    return Translation(sentence(text), unknown)
+                    return Translation(sentence(ukrainian.euphonic(text)), unknown)
                 tried.append(
                     (len(faults), style, -found.score(self.manifest.length_penalty), text, faults)
                 )
         *_, text, faults = min(tried)
-        return Translation(sentence(text), unknown, faults)
+        return Translation(sentence(ukrainian.euphonic(text)), unknown, faults)
 
 
 def _loops(said: Tokens) -> list[int]:

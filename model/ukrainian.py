@@ -8,6 +8,7 @@ from itertools import pairwise
 import pymorphy3
 
 VOWELS = "аеєиіїоуюя"
+AFTER_VOWEL = {"іде": "йде", "ідуть": "йдуть", "уздовж": "вздовж"}
 CASES = frozenset({"nomn", "gent", "datv", "accs", "ablt", "loct"})
 GOVERNS = {
     **dict.fromkeys(("в", "у", "на", "по", "об"), frozenset({"accs", "loct"})),
@@ -94,13 +95,17 @@ def plain(text: str) -> str:
 
 
 def euphonic(text: str) -> str:
-    """Chooses в or у, and з, із or зі, by the sounds around them."""
+    """Chooses between в and у, з, із and зі, і, й and та, by the sounds around them."""
     parts = text.split(" ")
-    for i, (word, after) in enumerate(pairwise(list(parts))):
+    for i, (word, after) in enumerate(pairwise([*parts, " "])):
+        after_vowel = i > 0 and parts[i - 1][-1] in VOWELS
         if word == "в":
-            by_vowel = after[0] in VOWELS or (i > 0 and parts[i - 1][-1] in VOWELS)
-            if not by_vowel or re.match("[вф]|льв|[зсдтх]в", after):
+            if not (after_vowel or after[0] in VOWELS) or re.match("[вф]|льв|[зсдтх]в", after):
                 parts[i] = "у"
         elif word == "з" and after[0] in "зсцчшщж":
             parts[i] = "із" if after[1:2] in VOWELS else "зі"
+        elif word == "і" and after[0] in "аеіоу":
+            parts[i] = "й" if after_vowel else "та"
+        elif after_vowel:
+            parts[i] = AFTER_VOWEL.get(word, word)
     return " ".join(parts)

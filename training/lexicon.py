@@ -19,7 +19,7 @@ MOST_PARTNERS = 8
 def learn_lexicon(pairs: Sequence[Pair]) -> Lexicon:
     english = [set(words(source)) for source, _ in pairs]
     lemmas = [ukrainian.lemmas(text) for _, text in pairs]
-    texts = [ukrainian.euphonic(text) for _, text in pairs]
+    texts = [text for _, text in pairs]
     spelt = {word for text in texts for word in ukrainian.tokens(text)}
     return Lexicon(
         english=frozenset().union(*english),

@@ -77,6 +77,7 @@ def doctor(settings: Settings) -> None:
 
 def _captioner(name: str) -> None:
     from model.bundle import open_bundle
+    from model.captioner import Captioner
     from model.encoders import graph_path
     from model.sight import Observer
 
@@ -84,7 +85,7 @@ def _captioner(name: str) -> None:
         prepared = graph_path(str(manifest.encoder)).exists()
     if not prepared:
         raise FileNotFoundError("its encoder is not downloaded")
-    Observer(name, threads=1)
+    Observer(Captioner(name, threads=1))
 
 
 def _translator(settings: Settings) -> None:

@@ -40,7 +40,7 @@ def test_a_user_trains_on_their_own_folder_and_describes_with_it(own, tmp_path, 
         "--out",
         tmp_path,
         "--epochs",
-        8,
+        20,
         "--optimizer",
         optimizer,
     )
