@@ -24,7 +24,7 @@ from training.photo_sets import read_photos
 REPO, REVISION = "HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
 PROMPT = "Write a short caption for this image."
 PREAMBLE = re.compile(
-    r"^\s*(in (this|the) (image|picture),? )?"
+    r"^\s*(in (this|the)( \w+ of the)? (image|picture),? )?"
     r"((we|i) can see|there (is|are)|(this|the) image (shows|depicts))?\s*",
     re.IGNORECASE,
 )

@@ -26,6 +26,11 @@ class Exposure:
     redness: float  # the red channel's share of the light
     flatness: float  # the share of pixels equal to their neighbour: high where no sensor took part
 
+    @property
+    def digital(self) -> bool:
+        """No camera took it."""
+        return self.flatness > 0.6
+
     def hopeless(self) -> Flaw | None:
         """Why nothing can be seen. No photo of COCO val comes near these thresholds."""
         if self.highlight < 16 or (self.span < 14 and self.mean < 40):

@@ -13,13 +13,12 @@ Kind = Literal["photo", "document", "screenshot", "drawing", "chart"]
 
 NO_SCENE = ("paper", "label", "screen", "medicine", "money")
 WORDY = (*NO_SCENE, "package", "toiletry")
-DIGITAL = 0.6  # the flatness of a picture that no camera took
 
 
 def kind(naming: Naming, exposure: Exposure) -> Kind:
     likeness, best = naming.best("kind")[0]
     lead, named = likeness - naming.prompts["kind", "photo"], likeness - naming.likeness
-    digital, wordy = exposure.flatness > DIGITAL, _wordy(naming)
+    digital, wordy = exposure.digital, _wordy(naming)
     match best:
         case "screenshot" if (digital and wordy) or (lead > 0.05 and exposure.flatness > 0.45):
             return "screenshot"

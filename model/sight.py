@@ -17,7 +17,7 @@ from model.picture_kind import Kind
 SURE = 0.85
 SCENE_BONUS = 0.2  # a scene says more than a name, so it may be this much less certain
 WORTH_SAYING = 0.4
-WORTH_GUESSING = 0.65
+LIKELY = 0.65
 OBJECT_PRESENT = 0.7
 COLOUR_SHARE = 0.6
 
@@ -63,7 +63,12 @@ class Observer:
         kind = picture_kind.kind(found.naming, light)
         if kind == "photo" and (flaw := picture_kind.unrecognisable(found.naming, light)):
             return replace(nothing, declined=True, flaw=flaw)
-        sight = _subject(found, kind, *examiner.chances(found))
+        scene, thing, broader = examiner.chances(found)
+        if kind == "drawing" and not light.digital and scene >= LIKELY:
+            kind = "photo"  # bright costumes and painted walls lean that way
+        sight = _subject(found, kind, scene, thing, broader)
+        if not (sight.scene or sight.thing or light.digital):  # only the kind, on weak evidence
+            sight = replace(sight, confidence=min(sight.confidence or 0, LIKELY))
         return replace(
             sight,
             kind=kind,
@@ -93,7 +98,7 @@ def _subject(found: Evidence, kind: Kind, scene: float, thing: float, broader: f
         return Sight(declined=True, confidence=0)
     colour, share = _leader(naming, "colour")
     worn = named.group == "clothes" and share >= COLOUR_SHARE
-    likely = thing >= WORTH_GUESSING and naming.thing.broader == named.en and kind != "drawing"
+    likely = thing >= LIKELY and naming.thing.broader == named.en and kind != "drawing"
     guess = naming.thing if likely and naming.thing.uk != named.uk else None
     return Sight(thing=named, guess=guess, colour=colour if worn else None, confidence=chance)
 

@@ -24,8 +24,8 @@ def read_pairs(path: Path) -> list[Pair]:
         return [(row["en"], row["uk"]) for row in rows if row["en"] and row["uk"]]
 
 
-def our_corpus() -> list[Pair]:
-    files = [path for path in sorted(CORPUS.glob("*.tsv")) if path.name != "glossary.tsv"]
+def our_corpus(pattern: str = "*-*.tsv") -> list[Pair]:
+    files = sorted(CORPUS.glob(pattern))
     return [(english, target(text)) for path in files for english, text in read_pairs(path)]
 
 

@@ -40,6 +40,9 @@ def train_translator(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path
 
     our_examples, literal_examples = examples(ours, OUR_STYLE), examples(literal, LITERAL_STYLE)
 
+    corrected, _ = split_dev(our_corpus("corrected-*.tsv"), 50)
+    our_examples += 2 * examples(corrected, OUR_STYLE)  # what an earlier translator got wrong
+
     def train(epoch: int) -> list[Example]:
         late = epoch >= (1 - OUR_EPOCHS) * recipe.epochs
         return our_examples + (literal_examples[epoch % 3 :: 3] if late else literal_examples)

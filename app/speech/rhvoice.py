@@ -8,7 +8,8 @@ from app.speech.sound import Sound, VoiceError, decode
 PROGRAM = "RHVoice-test"
 NAMES = ("volodymyr", "anatol", "marianna", "natalia")
 ENGLISH = "bdl"  # reads the Latin words
-FASTEST = 2  # RHVoice ignores a higher rate
+SLOWEST, FASTEST = 50, 200  # percent; RHVoice goes no further
+PACE = 88  # percent at our rate 1: on dev captions, Whisper mishears a quarter less than at 100
 
 
 def installed() -> bool:
@@ -16,8 +17,18 @@ def installed() -> bool:
 
 
 def speak(name: str, text: str, rate: float) -> Sound:
-    percent = round(100 * min(rate, FASTEST))
-    command = [PROGRAM, "-p", f"{name}+{ENGLISH}", "-r", str(percent), "-o", "/dev/stdout"]
+    percent = min(max(round(PACE * rate), SLOWEST), FASTEST)
+    command = [
+        PROGRAM,
+        "-p",
+        f"{name}+{ENGLISH}",
+        "-q",
+        "max",
+        "-r",
+        str(percent),
+        "-o",
+        "/dev/stdout",
+    ]
     try:
         # The text goes in on stdin and without --ssml, so it is never an option or markup.
         done = subprocess.run(
@@ -33,4 +44,4 @@ def speak(name: str, text: str, rate: float) -> Sound:
         raise VoiceError("RHVoice did not answer in time") from error
     except subprocess.CalledProcessError as error:
         raise VoiceError(f"RHVoice failed with status {error.returncode}") from error
-    return decode(done.stdout, percent / 100)
+    return decode(done.stdout, percent / PACE)
