@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import requests
@@ -20,7 +21,7 @@ from app.pipeline import Pipeline
 from app.settings import Settings
 from bench.timing import OPYS, medians, race, server, show
 from model.encoders import Encoder
-from model.graph import cores
+from model.graph import Array, cores
 from model.photo import read_photo
 from model.translator import Translator
 from training.photo_sets import read_photos
@@ -35,6 +36,25 @@ def twelve_megapixels(data: bytes) -> bytes:
     file = io.BytesIO()
     Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=92)
     return file.getvalue()
+
+
+def after_the_encoder(pipeline: Pipeline, files: list[bytes]) -> float:
+    """The median time from the encoder's return to the answer, as a share of the encoder's own."""
+    marks: list[float] = []
+    encode = Encoder.__call__
+
+    def timed(encoder: Encoder, photo: Image.Image) -> Array:
+        marks.append(time.perf_counter())
+        features = encode(encoder, photo)
+        marks.append(time.perf_counter())
+        return features
+
+    shares = []
+    with mock.patch.object(Encoder, "__call__", timed):
+        for data in files:
+            pipeline.describe(data)
+            shares.append((time.perf_counter() - marks[-1]) / (marks[-1] - marks[-2]))
+    return float(np.median(shares))
 
 
 def main(folder: Path) -> None:
@@ -61,7 +81,7 @@ def main(folder: Path) -> None:
                 files,
             )
         )
-        ms["after the encoder / encoder"] = ms["pipeline"] / ms["encoder"] - 1
+        ms["after the encoder / encoder"] = after_the_encoder(pipeline, files)
         ms["translation / pipeline"] = ms["translation"] / ms["pipeline"]
         show("Median ms", {**ms, "ready, s": ready})
 
