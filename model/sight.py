@@ -14,7 +14,8 @@ from model.naming import Naming, Thing, softmax
 from model.picture_kind import Kind
 
 # Chances of being right about the main subject. docs/trust.md shows them on the dev photos.
-SURE = 0.85
+SURE = 0.88  # fewer than one in twenty of the dev close-ups is then sure and wrong
+FIRM = 0.85  # a name this likely needs no broader one
 SCENE_BONUS = 0.2  # a scene says more than a name, so it may be this much less certain
 WORTH_SAYING = 0.4
 LIKELY = 0.65
@@ -81,10 +82,10 @@ class Observer:
 def _subject(found: Evidence, kind: Kind, scene: float, thing: float, broader: float) -> Sight:
     naming = found.naming
     named, chance = naming.thing, thing
-    if thing < SURE and (broader >= SURE or broader > thing + 0.25):
+    if thing < FIRM and (broader >= FIRM or broader > thing + 0.25):
         named, chance = naming.broader, broader
 
-    if kind in ("screenshot", "chart") or (kind == "drawing" and chance < SURE):
+    if kind in ("screenshot", "chart") or (kind == "drawing" and chance < FIRM):
         return Sight(confidence=_leader(naming, "kind")[1])
     if kind == "document" and chance < WORTH_SAYING:
         return Sight(confidence=WORTH_SAYING)
