@@ -96,11 +96,12 @@ def test_serving_imports_no_training_framework(cat_file):
 @pytest.mark.parametrize(
     ("model", "data", "floors"),
     [
-        ("inception-lstm", "flickr8k", {"BLEU-4": 19, "CIDEr": 50}),
-        ("siglip", "flickr8k", {"BLEU-4": 30, "CIDEr": 83}),
+        ("inception-lstm", "flickr8k", {"BLEU-4": 19, "CIDEr": 49.5}),
+        ("siglip", "flickr8k", {"BLEU-4": 31, "CIDEr": 85}),
         ("translator", "ukrainian", {"chrF": 62}),
     ],
 )
 def test_shipped_bundles_keep_their_scores(model, data, floors, tmp_path):
+    """The floors leave room for another CPU's rounding, which changes a few captions."""
     scores = json.loads(opys("evaluate", model, "--data", SHARED / data, "--out", tmp_path).stdout)
     assert {name: scores[name] for name, floor in floors.items() if scores[name] < floor} == {}
