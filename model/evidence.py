@@ -13,10 +13,8 @@ from model.graph import Array
 from model.naming import Namer, Naming, unit
 
 FILE = "calibration.npz"
-FIT_WEIGHT, SUPPORT_WEIGHT = (
-    10,
-    0.5,
-)  # against the search score; chosen on COCO val and Flickr8k dev
+# Against the search score; chosen on COCO val and Flickr8k dev.
+FIT_WEIGHT, SUPPORT_WEIGHT = 10, 0.5
 
 
 def sigmoid(x: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 from sentencepiece import SentencePieceProcessor
 
-from model import ukrainian
+from model import captioner, ukrainian
 from model.bundle import Decoder, open_bundle
 from model.search import Tokens, beam_search
 from model.vocabulary import END, START, Vocabulary, sentence, words
@@ -15,7 +15,6 @@ from model.vocabulary import END, START, Vocabulary, sentence, words
 # The source's first token names the style: our own corpus's, or Multi30k's literal one.
 OUR_STYLE, LITERAL_STYLE = START, END
 LONGEST_SOURCE = 60
-FAMILIAR_LENGTH = 24  # words: the most that a captioner says
 
 # (style, beam), tried in turn. Our style is safe only where our corpus reaches, and there greedy
 # search nearly always passes the checks.
@@ -74,7 +73,7 @@ class Translation:
 class Translator:
     def __init__(self, name: str = "translator") -> None:
         with open_bundle(name, "translator") as (folder, manifest):
-            self.folder, self.manifest = folder, manifest
+            self.manifest = manifest
             self.vocabulary = Vocabulary.load(folder)
             self._pieces = SentencePieceProcessor(str(folder / "pieces.model"))
             self._lexicon = Lexicon.load(folder)
@@ -88,13 +87,12 @@ class Translator:
             return Translation("")
         if len(source) > LONGEST_SOURCE:
             raise ValueError(f"A caption has at most {LONGEST_SOURCE} words.")
-        unknown = tuple(
-            dict.fromkeys(w for w in words(english) if w not in self.vocabulary.numbers)
-        )
+        distinct = dict.fromkeys(words(english))
+        unknown = tuple(word for word in distinct if word not in self.vocabulary.numbers)
 
         if attempts is None:
-            familiar = len(source) <= FAMILIAR_LENGTH and self._lexicon.english >= set(
-                words(english)
+            familiar = len(source) <= captioner.LONGEST and self._lexicon.english.issuperset(
+                distinct
             )
             attempts = OURS + LITERAL if familiar else LITERAL
 

@@ -19,7 +19,7 @@ from model.graph import Array, open_session
 from model.hub import cache_folder
 from model.naming import VECTORS, read_table, unit
 from model.vocabulary import SPECIAL, Vocabulary
-from training.parallel_text import CORPUS, read_pairs
+from training.parallel_text import our_corpus
 from training.ranges import measure
 
 TEMPLATES = ("a photo of {}", "a close-up photo of {}")
@@ -27,14 +27,13 @@ RIDGE = 0.3
 
 
 class TextEncoder:
-    def __init__(self, samples: Sequence[str] | None = None) -> None:
-        """With `samples` to measure its ranges on, the tower is int8 and four times as fast."""
+    def __init__(self, samples: Sequence[str]) -> None:
+        """The int8 tower, with its ranges measured on `samples`."""
         source = ENCODERS["siglip-b16"]
         self._pieces = SentencePieceProcessor(str(source.file("spiece.model")))
         weights = source.weights()
-        graph, taps = siglip.text_tower(weights, None)
-        if samples:
-            graph, _ = siglip.text_tower(weights, measure(graph, taps, map(self._feed, samples)))
+        ranges = measure(*siglip.text_tower(weights, None), map(self._feed, samples))
+        graph, _ = siglip.text_tower(weights, ranges)
         self._session = open_session(graph.serialise())
 
     def __call__(self, text: str) -> Array:
@@ -64,7 +63,7 @@ def word_vectors(captions: Sequence[str], vectors: Array) -> tuple[list[str], Ar
 def main() -> None:
     things = [row["en"] for row in read_table(WEIGHTS / "things.tsv")]
     prompts = [row["prompt"] for row in read_table(WEIGHTS / "prompts.tsv")]
-    captions = [en for path in sorted(CORPUS.glob("written-*.tsv")) for en, _ in read_pairs(path)]
+    captions = [english for english, _ in our_corpus("written-*.tsv")]
     phrases = [template.format(thing) for thing in things for template in TEMPLATES]
 
     cache = cache_folder() / "text-vectors.npz"

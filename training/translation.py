@@ -29,9 +29,7 @@ def train_translator(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path
 
     # Our corpus counts twice: each of its words is kept, and it shapes the pieces.
     weighted = 2 * ours + literal
-    if not (bundle / "vocabulary.txt").exists():  # a resumed network must meet the same words
-        Vocabulary.count((english for english, _ in weighted), recipe.least_count).save(bundle)
-    vocabulary = Vocabulary.load(bundle)
+    vocabulary = Vocabulary.count((english for english, _ in weighted), recipe.least_count)
     pieces = _pieces([text for _, text in weighted], bundle / "pieces.model")
 
     def examples(pairs: Sequence[Pair], style: int) -> list[Example]:
@@ -52,6 +50,7 @@ def train_translator(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path
     dev = examples(our_dev, OUR_STYLE) + examples(literal_dev, LITERAL_STYLE)
     history = fit(network, train, dev, recipe, folder)
 
+    vocabulary.save(bundle)
     save_lexicon(learn_lexicon(ours), bundle)
     sources = [
         f"Opys corpus (model-labelled): {len(ours)} pairs",
