@@ -1,7 +1,5 @@
 """Many files through one function, on all cores, in order and in constant memory."""
 
-import mimetypes
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,7 +8,7 @@ from typing import Any
 
 from app.wording import say
 from model.graph import cores
-from model.photo import MAX_BYTES, PhotoError
+from model.photo import MAX_BYTES, PhotoError, named_as_photo, visible_files
 
 Row = dict[str, Any]
 Job = tuple[Path, bool]  # a file, and whether the user named it rather than its folder
@@ -18,13 +16,10 @@ Job = tuple[Path, bool]  # a file, and whether the user named it rather than its
 
 def files(paths: Iterable[Path]) -> Iterator[Job]:
     for path in paths:
-        if not path.is_dir():
+        if path.is_dir():
+            yield from ((file, False) for file in visible_files(path))
+        else:
             yield path, True
-            continue
-        for folder, subfolders, names in os.walk(path):
-            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-            found = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-            yield from ((file, False) for file in found if file.is_file())
 
 
 def rows(jobs: Iterable[Job], work: Callable[[bytes], Row]) -> Iterator[Row | None]:
@@ -50,7 +45,7 @@ def _row(work: Callable[[bytes], Row], path: Path, named: bool) -> Row | None:
             return {"file": str(path), **work(data)}
         except PhotoError as error:
             code, detail = error.code, say(f"error.{error.code}")
-        meant = named or (mimetypes.guess_type(path)[0] or "").startswith("image/")
+        meant = named or named_as_photo(path)
         if not meant and code in ("empty_file", "not_an_image", "too_many_bytes"):
             return None
     return {"file": str(path), "error": {"code": code, "detail": detail}}

@@ -6,7 +6,7 @@ import sys
 import click
 from pydantic import ValidationError
 
-from app.commands import describe, doctor, serve, speak, training, translate
+from app.commands import classify, describe, doctor, serve, speak, study, training, translate
 from app.settings import Settings
 from model.hub import ModelError
 
@@ -26,10 +26,13 @@ def opys(context: click.Context) -> None:
 for command in (
     serve.serve,
     describe.describe,
+    classify.classify,
     translate.translate,
     speak.speak,
     training.train,
     training.evaluate,
+    training.tfrecords,
+    study.study,
     doctor.doctor,
     doctor.prepare,
 ):

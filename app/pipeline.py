@@ -1,17 +1,19 @@
 """The way of a photo. The page, the API and the CLI all go through `Pipeline.describe`."""
 
 import logging
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app import phrasing
-from app.description import Certainty, Description, Note, Object
+from app.description import Description, Note, Object
+from app.loaded import Loaded
 from app.settings import Settings
 from model.bundle import CAPTIONERS
 from model.captioner import Captioner
+from model.classifier import Certainty
 from model.photo import read_photo
 from model.sight import Observer, Sight
+from model.stopwatch import stage
 from model.translator import Translation, Translator
 
 if TYPE_CHECKING:
@@ -23,18 +25,16 @@ log = logging.getLogger("opys")
 class Pipeline:
     def __init__(self, settings: Settings, threads: int) -> None:
         self.settings, self._threads = settings, threads
-        self._lock = threading.Lock()
         self._translator = Translator(settings.translator_bundle)
-        self._observers: dict[str, Observer] = {}
-        self._reader: TextReader | None = None
-        self._observer(settings.model)
+        self._observers, self._readers = Loaded(self._observer), Loaded(self._reader)
+        self._observers[settings.model]
 
     def describe(
         self, data: bytes, model: str | None = None, beam: int | None = None, *, read: bool = False
     ) -> Description:
         """Raises PhotoError for a file that cannot be read."""
         model = model or self.settings.model
-        sight = self._observer(model).observe(read_photo(data), beam)
+        sight = self._observers[model].observe(read_photo(data), beam)
         caption, caption_en, certainty, notes = self._caption(sight)
 
         text, advice = self._read(data, insist=read) if read or sight.has_text else ("", [])
@@ -63,17 +63,17 @@ class Pipeline:
             return None, None, "none", []
         if sight.scene is None:
             return *phrasing.name(sight), "sure" if sight.sure else "unsure", []
-        translation, notes = translate(sight.scene, self._translator, self.settings)
+        with stage("translation"):
+            translation, notes = translate(sight.scene, self._translator, self.settings)
         sure = sight.sure and not translation.doubtful
         return translation.text, sight.scene, "sure" if sure else "unsure", notes
 
     def _read(self, data: bytes, *, insist: bool) -> tuple[str, list[Note]]:
-        from app.reading import ReadingError, TextReader  # a photo without text does not pay
+        from app.reading import ReadingError
 
         try:
-            with self._lock:
-                self._reader = self._reader or TextReader(self._threads)
-            reading = self._reader.read(data, closely=insist)
+            with stage("reading"):
+                reading = self._readers["text"].read(data, closely=insist)
         except ReadingError as error:
             log.warning("Cannot read text: %s", error)
             return "", [Note("no_reader")]
@@ -82,14 +82,15 @@ class Pipeline:
         return reading.text, [Note(f"text_{reading.move}")] if reading.move else []
 
     def _observer(self, model: str) -> Observer:
-        if model not in self._observers:
-            with self._lock:
-                if model not in self._observers:
-                    # Ours say "birds" rather than a word that cannot be translated. A user's own
-                    # bundle keeps all its words.
-                    sayable = self._translator.vocabulary.numbers if model in CAPTIONERS else None
-                    self._observers[model] = Observer(Captioner(model, self._threads, sayable))
-        return self._observers[model]
+        # Ours say "birds" rather than a word that cannot be translated. A user's own bundle keeps
+        # all its words.
+        sayable = self._translator.vocabulary.numbers if model in CAPTIONERS else None
+        return Observer(Captioner(model, self._threads, sayable))
+
+    def _reader(self, _: str) -> "TextReader":
+        from app.reading import TextReader  # a photo without text does not pay for this import
+
+        return TextReader(self._threads)
 
 
 def translate(

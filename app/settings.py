@@ -1,22 +1,35 @@
-"""The `OPYS_*` environment variables. docs/settings.md describes each."""
+"""The `OPYS_*` environment variables. docs/commands.md describes each."""
 
-from typing import Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 VoiceName = Literal["volodymyr", "anatol", "marianna", "natalia", "piper", "gtts"]
+
+T = TypeVar("T")
+Several = Annotated[tuple[T, ...], NoDecode, BeforeValidator(lambda v: v.replace(",", " ").split())]
+Origin = Annotated[str, Field(pattern=r"^(\*|https?://[\w.-]+(:\d+)?)$")]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="OPYS_", env_ignore_empty=True, frozen=True)
 
     model: str = "siglip"
+    classifier: str = "dinov2"
     translator: Literal["offline", "google"] = "offline"
     translator_bundle: str = "translator"
     voice: VoiceName = "volodymyr"
     piper_voice: str = "uk/uk_UA/ukrainian_tts/medium/uk_UA-ukrainian_tts-medium.onnx"
     online_seconds: float = Field(default=5, gt=0)
+    cores: int | None = Field(default=None, ge=1)  # only checked here: `model.graph` reads it
+
+    api_keys: Several[Annotated[SecretStr, Field(min_length=16)]] = Field(default="")
+    cors_origins: Several[Origin] = Field(default="")
+    proxies: Several[IPvAnyNetwork] = Field(default="127.0.0.0/8, ::1")
+    # The live camera sends at most two photos a second, and asks for speech for some of them.
+    rate_limit: int = Field(default=600, ge=0)  # requests a minute from one client; 0 is no limit
+    upload_seconds: float = Field(default=120, gt=0)
 
     @property
     def sends_text_out(self) -> bool:

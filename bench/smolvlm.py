@@ -17,7 +17,8 @@ import torch
 import transformers
 from PIL import Image
 
-from bench.timing import medians, race, server, show
+from bench.servers import serving
+from bench.timing import medians, race, show
 from training.evaluation import score_captions
 from training.photo_sets import read_photos
 
@@ -55,18 +56,23 @@ def smolvlm(dtype: torch.dtype) -> Callable[[bytes], str]:
     return caption
 
 
-def main(folder: Path, count: int) -> None:
-    photos = read_photos(folder, "test")[:count]
-    files = [photo.path.read_bytes() for photo in photos]
+def fastest_smolvlm(files: list[bytes]) -> tuple[str, Callable[[bytes], str]]:
     peers = {str(dtype): smolvlm(dtype) for dtype in (torch.float32, torch.bfloat16)}
     trial = medians(race(peers, files[:3]))
     fastest = min(trial, key=trial.__getitem__)
+    return fastest, peers[fastest]
+
+
+def main(folder: Path, count: int) -> None:
+    photos = read_photos(folder, "test")[:count]
+    files = [photo.path.read_bytes() for photo in photos]
+    fastest, peer = fastest_smolvlm(files)
 
     said: dict[str, dict[bytes, str]] = {"SmolVLM": {}, "Opys": {}}
-    with server() as (url, _), requests.Session() as http:
+    with serving() as (url, _), requests.Session() as http:
 
         def theirs(data: bytes) -> None:
-            said["SmolVLM"][data] = peers[fastest](data)
+            said["SmolVLM"][data] = peer(data)
 
         def ours(data: bytes) -> None:
             said["Opys"][data] = (

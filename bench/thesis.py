@@ -6,8 +6,8 @@ The peer has the same networks with untrained weights, which cost the same. It i
 the very steps that the shipped model takes on each photo.
 """
 
-import os
 import sys
+import time
 from pathlib import Path
 from unittest import mock
 
@@ -15,7 +15,8 @@ import keras
 import numpy as np
 from keras import layers
 
-from bench.timing import medians, race, server, show
+from bench.servers import serving
+from bench.timing import medians, race, show
 from model.captioner import Captioner
 from model.encoders import pixels
 from model.graph import Array, cores
@@ -69,11 +70,10 @@ def main(folder: Path) -> None:
         captioner.captions(captioner.encoder(read_photo(data)))
 
     ms = medians(race({"Keras, ms": thesis, "Opys, ms": opys}, files))
-    os.environ["OPYS_MODEL"] = "inception-lstm"
-    with server() as (_, ready):
-        show(
-            "Photo to English", {**ms, "ratio": ms["Keras, ms"] / ms["Opys, ms"], "ready, s": ready}
-        )
+    began = time.perf_counter()
+    with serving(OPYS_MODEL="inception-lstm"):
+        ms["ready, s"] = time.perf_counter() - began
+    show("Photo to English", {**ms, "ratio": ms["Keras, ms"] / ms["Opys, ms"]})
 
 
 if __name__ == "__main__":

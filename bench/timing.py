@@ -1,21 +1,19 @@
 """Times rivals on the same inputs, taking turns, so that a busy moment hits all alike."""
 
-import contextlib
+import io
 import json
-import socket
 import statistics
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-import requests
+import numpy as np
+from PIL import Image
+
+from model.photo import read_photo
 
 T = TypeVar("T")
 
-OPYS = str(Path(sys.executable).with_name("opys"))
 TURN = 10  # inputs in a row for one rival
 
 
@@ -45,19 +43,10 @@ def show(title: str, figures: Mapping[str, Any]) -> None:
     print(title, json.dumps(rounded, ensure_ascii=False, indent=1), flush=True)
 
 
-@contextlib.contextmanager
-def server() -> Iterator[tuple[str, float]]:
-    """`opys serve`: its address, and the seconds until it was ready."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    url, began = f"http://127.0.0.1:{port}", time.perf_counter()
-    with subprocess.Popen([OPYS, "serve", "--port", str(port)]) as process:
-        try:
-            while process.poll() is None and time.perf_counter() - began < 120:
-                with contextlib.suppress(requests.ConnectionError):
-                    requests.get(f"{url}/readyz", timeout=120).raise_for_status()
-                    break
-                time.sleep(0.02)
-            yield url, time.perf_counter() - began
-        finally:
-            process.terminate()
+def twelve_megapixels(data: bytes) -> bytes:
+    """With a sensor's noise, so that the file is as large as a phone's: about 3 MB."""
+    large = np.asarray(read_photo(data).resize((4000, 3000), Image.Resampling.BICUBIC))
+    noisy = large + np.random.default_rng(0).normal(0, 4.5, (3000, 4000, 1)).astype(np.float32)
+    file = io.BytesIO()
+    Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file, "JPEG", quality=92)
+    return file.getvalue()

@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel, JsonValue
 
 from model.encoders import prepare
 from model.graph import Array, open_session
-from model.hub import ModelError
+from model.hub import ModelError, checksum
 from model.search import Step
 
 WEIGHTS = Path(__file__).with_name("weights")
-CAPTIONERS = ("siglip", "inception-lstm")
+CaptionerName = Literal["siglip", "inception-lstm"]
+ClassifierName = Literal["dinov2", "inception-v1", "mobilenet-v1"]
+CAPTIONERS: tuple[str, ...] = get_args(CaptionerName)
+CLASSIFIERS: tuple[str, ...] = get_args(ClassifierName)
 
-Kind = Literal["captioner", "translator"]
+Kind = Literal["captioner", "translator", "classifier"]
 
 
 class Manifest(BaseModel, frozen=True):
@@ -23,29 +26,42 @@ class Manifest(BaseModel, frozen=True):
     kind: Kind
     encoder: str | None = None
     revision: str | None = None
-    length_penalty: float
+    length_penalty: float = 1
     beam: int = 3
+    labels: list[str] = []  # a classifier's, in the order of its outputs
     recipe: dict[str, JsonValue]
     data: list[str]
     scores: dict[str, float]
+    checksums: dict[str, str] = {}  # by file: a network with damaged weights would still run
 
     def save(self, folder: Path) -> None:
-        (folder / "manifest.json").write_text(self.model_dump_json(indent=2) + "\n", "utf-8")
+        checksums = {path.name: checksum(path) for path in sorted(folder.glob("*.onnx"))}
+        whole = self.model_copy(update={"format": self.format, "checksums": checksums})
+        text = whole.model_dump_json(indent=2, exclude_unset=True)
+        (folder / "manifest.json").write_text(text + "\n", "utf-8")
+
+
+def bundle_folder(name: str) -> Path:
+    """A shipped bundle by name, or any by path."""
+    return WEIGHTS / name if name in (*CAPTIONERS, *CLASSIFIERS, "translator") else Path(name)
 
 
 @contextmanager
-def open_bundle(name: str, kind: Kind) -> Iterator[tuple[Path, Manifest]]:
-    """A shipped bundle by name, or any by path. A failure to read it names the bundle."""
-    folder = WEIGHTS / name if name in (*CAPTIONERS, "translator") else Path(name)
+def open_bundle(name: str, kind: Kind | None = None) -> Iterator[tuple[Path, Manifest]]:
+    """A failure to read the bundle, here or in the caller's block, names it."""
+    folder = bundle_folder(name)
     try:
         manifest = Manifest.model_validate_json((folder / "manifest.json").read_bytes())
-        if manifest.kind != kind:
+        if kind and manifest.kind != kind:
             raise ValueError(f"it holds a {manifest.kind}")
+        for file, expected in manifest.checksums.items():
+            if checksum(folder / file) != expected:
+                raise ValueError(f"{file} is damaged. Install or copy it again.")
         yield folder, manifest
     except ModelError:
         raise
     except Exception as error:
-        raise ModelError(f"Cannot open {folder} as a {kind} bundle: {error}") from error
+        raise ModelError(f"Cannot open {folder} as a {kind or 'model'} bundle: {error}") from error
 
 
 class Decoder:
@@ -72,6 +88,7 @@ class Decoder:
         return step
 
 
-def prepare_encoder(captioner: str) -> None:
-    with open_bundle(captioner, "captioner") as (_, manifest):
-        prepare(str(manifest.encoder))
+def prepare_encoder(bundle: str) -> None:
+    with open_bundle(bundle) as (_, manifest):
+        if manifest.encoder:
+            prepare(manifest.encoder)

@@ -9,6 +9,7 @@ from model.bundle import Decoder, open_bundle
 from model.encoders import Encoder
 from model.graph import Array
 from model.search import Tokens, beam_search
+from model.stopwatch import stage
 from model.vocabulary import END, Vocabulary, sentence
 
 LONGEST = 24
@@ -46,6 +47,7 @@ class Captioner:
         ]
         self._bias = np.where(unsaid, np.float32(-np.inf), np.float32(0))
 
+    @stage("search")
     def captions(
         self, features: Array, beam: int | None = None, bias: Array | float = 0
     ) -> list[Caption]:

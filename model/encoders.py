@@ -1,6 +1,6 @@
 """The frozen, pretrained image encoders: fetched from the hub once, then kept ready to run."""
 
-import sys
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +10,12 @@ from filelock import FileLock
 from PIL import Image
 from safetensors.numpy import load_file
 
-from model import inception, siglip
+from model import dinov2, inception, siglip
 from model.graph import Array, Graph, open_session
-from model.hub import ModelError, cache_folder, hub_file
+from model.hub import ModelError, cache_folder, checksum, hub_file
+from model.stopwatch import stage
+
+log = logging.getLogger("opys")
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,12 @@ ENCODERS = {
         siglip.SIDE,
         siglip.write_graph,
     ),
+    "dinov2-b14": Source(
+        "facebook/dinov2-base",
+        "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+        dinov2.SIDE,
+        dinov2.write_graph,
+    ),
 }
 
 
@@ -57,19 +66,43 @@ def graph_path(name: str) -> Path:
     return cache_folder() / "encoders" / f"{name}-{ENCODERS[name].revision[:12]}.onnx"
 
 
-def prepare(name: str) -> Path:
-    """The encoder's graph, made on first use. Safe to interrupt, and to run twice at once."""
+def is_prepared(name: str) -> bool:
     path = graph_path(name)
-    if not path.exists():
+    try:
+        return path.with_suffix(".crc32").read_bytes() == checksum(path).encode()
+    except FileNotFoundError:
+        return False
+
+
+def prepare(name: str) -> Path:
+    """The encoder's graph, made on first use and again if it is damaged.
+
+    Safe to interrupt, and to run twice at once.
+    """
+    path = graph_path(name)
+    if is_prepared(name):
+        return path
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                source = ENCODERS[name]
-                print(f"Preparing {source.repo}. This happens once.", file=sys.stderr)
-                partial = path.with_suffix(".partial")
-                partial.write_bytes(source.write_graph(source.weights()).serialise())
-                partial.replace(path)
+            if not is_prepared(name):
+                _write(ENCODERS[name], path)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot write {path}: {error.strerror}. Make room there, or set OPYS_CACHE_DIR."
+        ) from error
     return path
+
+
+def _write(source: Source, path: Path) -> None:
+    log.warning("Preparing %s. This happens once.", source.repo)
+    partial = path.with_suffix(".partial")
+    try:
+        partial.write_bytes(source.write_graph(source.weights()).serialise())
+        partial.replace(path)
+        path.with_suffix(".crc32").write_text(checksum(path))
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def pixels(photo: Image.Image, side: int) -> Array:
@@ -91,5 +124,6 @@ class Encoder:
 
     def __call__(self, photo: Image.Image) -> Array:
         """Features (rows, width). The first row sums up the whole photo."""
-        features: Array = self._session.run(None, {"pixels": pixels(photo, self._side)})[0]
+        with stage("encoder"):
+            features: Array = self._session.run(None, {"pixels": pixels(photo, self._side)})[0]
         return features

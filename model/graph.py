@@ -24,7 +24,7 @@ WEIGHT_LIMIT = 63
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0))
+    return int(os.environ.get("OPYS_CORES") or len(os.sched_getaffinity(0)))
 
 
 def open_session(
@@ -86,9 +86,9 @@ class Graph:
     def op(self, kind: str, *inputs: Value, **attributes: Any) -> str:
         return self.ops(1, kind, *inputs, **attributes)[0]
 
-    def dense(self, x: str, kernel: Array, bias: Array) -> str:
+    def dense(self, x: str, kernel: Array, bias: Array, *, exact: bool = False) -> str:
         """x @ kernel + bias, for a kernel of (inputs, outputs)."""
-        if not self.quantised:
+        if exact or not self.quantised:
             return self.op("Add", self.op("MatMul", x, floats(kernel)), floats(bias))
         weights, scale = quantise(kernel)
         return self.op("DynamicQuantizeMatMul", x, weights, scale, "", floats(bias), domain=FUSED)
@@ -99,6 +99,10 @@ class Graph:
         weights, scale = quantise(table.T)
         found = self.op("Cast", self.op("Gather", weights.T, rows), to=self._onnx.TensorProto.FLOAT)
         return self.op("Mul", found, self.op("Gather", scale[:, None], rows))
+
+    def half(self, weights: Array) -> str:
+        """Stored as float16, and widened when the graph is opened."""
+        return self.op("Cast", weights.astype(np.float16), to=self._onnx.TensorProto.FLOAT)
 
     def norm(self, x: str, gain: Array, bias: Array, epsilon: float) -> str:
         return self.op("LayerNormalization", x, floats(gain), floats(bias), epsilon=epsilon)

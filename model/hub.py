@@ -1,6 +1,7 @@
 """Files of pretrained models, and the folder where prepared ones are kept."""
 
 import os
+import zlib
 from pathlib import Path
 
 import platformdirs
@@ -17,6 +18,15 @@ def hub_file(repo: str, revision: str, name: str) -> Path:
     from huggingface_hub import hf_hub_download  # slow to import; only a first start needs it
 
     return Path(hf_hub_download(repo, name, revision=revision))
+
+
+def checksum(path: Path) -> str:
+    """CRC-32: enough against damage, and quick enough for each start."""
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            value = zlib.crc32(block, value)
+    return f"{value:08x}"
 
 
 def cache_folder() -> Path:

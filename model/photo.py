@@ -2,12 +2,17 @@
 
 import contextlib
 import io
+import os
 import re
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, ImageStat
+
+from model.stopwatch import stage
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
@@ -40,6 +45,7 @@ class PhotoError(ValueError):
         self.code = code
 
 
+@stage("decoding")
 def read_photo(data: bytes, side: int = SIDE) -> Image.Image:
     """The first frame as RGB. A large one is reduced, but neither side to less than `side`."""
     if not data:
@@ -52,6 +58,18 @@ def read_photo(data: bytes, side: int = SIDE) -> Image.Image:
     image = image.reduce(max(1, min(image.size) // side // 2))
     image = _srgb(_opaque(image), profile)
     return image if turn is None else image.transpose(turn)
+
+
+def visible_files(folder: Path) -> Iterator[Path]:
+    """At any depth, in the order of their names."""
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        found = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        yield from filter(Path.is_file, found)
+
+
+def named_as_photo(path: Path) -> bool:
+    return Image.registered_extensions().get(path.suffix.lower()) in (*FORMATS, "MPO")
 
 
 def _decode(data: bytes, side: int) -> Image.Image:

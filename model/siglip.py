@@ -8,93 +8,31 @@ from pathlib import Path
 
 import numpy as np
 
-from model.graph import FUSED, Array, Graph, Value, floats, ints
+from model.graph import Array, Graph, Value, floats, ints
+from model.tower import Tower
 
-SIDE, PATCH, WIDTH, HEADS, LAYERS, EPSILON = 224, 16, 768, 12, 12, 1e-6
+SIDE, PATCH, WIDTH, HEADS, LAYERS = 224, 16, 768, 12, 12
 TEXT_LENGTH = 64
 
 # How many of the 196 tokens are left after each of these layers. Chosen on COCO val, where
 # merging in the lower half of the tower moves the pooled vector much further.
 MERGES = {6: 150, 8: 110, 10: 80, 11: 56}
 RANGES = Path(__file__).with_name("weights") / "siglip-ranges.npz"
-ALPHA = 0.7  # the share of the imbalance that goes to the weights; best cosine on COCO val
 
 
-class _Tower:
-    """The blocks that both towers share.
-
-    `ranges` gives, for the input of each dense layer, every channel's lowest and highest value.
-    With them the graph is int8; without them it is float, and exact.
-    """
-
-    def __init__(self, weights: Mapping[str, Array], ranges: Mapping[str, Array] | None) -> None:
-        self.graph = Graph(quantised=ranges is not None)
-        self.weights, self.ranges = weights, ranges
-        self.dense_inputs: dict[str, str] = {}
-
-    def layer(self, *names: str) -> tuple[Array, Array]:
-        """The kernel and bias of the named dense layers, side by side."""
-        kernel = np.concatenate([self.weights[f"{name}.weight"] for name in names]).T
-        return kernel, np.concatenate([self.weights[f"{name}.bias"] for name in names])
-
-    def balance(self, name: str, kernel: Array) -> tuple[Array, Array]:
-        """A centre and a spread for each input channel, so that all fit one int8 scale.
-
-        A few channels are far larger than the rest. SmoothQuant (Xiao et al. 2023) divides them
-        down and multiplies the kernel's rows up to match.
-        """
-        if self.ranges is None:
-            return np.zeros(len(kernel)), np.ones(len(kernel))
-        low, high = self.ranges[name].astype(np.float32)
-        spread = np.maximum(high - low, 1e-2) ** ALPHA / np.abs(kernel).max(axis=1) ** (1 - ALPHA)
-        return (low + high) / 2, spread
-
-    def norm(self, x: str, name: str) -> str:
-        gain, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return self.graph.norm(x, gain, bias, EPSILON)
-
-    def normed_dense(self, x: str, name: str, kernel: Array, bias: Array) -> str:
-        """Layer norm `name`, then a dense layer. The balancing folds into the two for free."""
-        centre, spread = self.balance(name, kernel)
-        gain, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        x = self.graph.norm(x, gain / spread, (shift - centre) / spread, EPSILON)
-        self.dense_inputs[name] = x
-        return self.graph.dense(x, kernel * spread[:, None], bias + centre @ kernel)
-
-    def attention(self, x: str, block: str, bias: str = "") -> tuple[str, str]:
-        """The residual stream after attention, and the keys."""
-        graph, out = self.graph, f"{block}.self_attn.out_proj"
-        kernel, shift = self.layer(*(f"{block}.self_attn.{part}_proj" for part in "qkv"))
-        out_kernel, out_shift = self.layer(out)
-        _, spread = self.balance(out, out_kernel)
-        scale = np.concatenate([np.ones(2 * WIDTH), 1 / spread])  # folds into the values
-        packed = self.normed_dense(x, f"{block}.layer_norm1", kernel * scale, shift * scale)
-        query, key, value = graph.ops(3, "Split", packed, axis=-1, num_outputs=3)
-        mixed = self.dense_inputs[out] = graph.attend(query, key, value, HEADS, bias)
-        return graph.op("Add", x, graph.dense(mixed, out_kernel * spread[:, None], out_shift)), key
-
-    def perceptron(self, x: str, block: str, norm: str = "layer_norm2") -> str:
-        graph, second = self.graph, f"{block}.mlp.fc2"
-        hidden = self.normed_dense(x, f"{block}.{norm}", *self.layer(f"{block}.mlp.fc1"))
-        hidden = self.dense_inputs[second] = graph.op("FastGelu", hidden, domain=FUSED)
-        kernel, bias = self.layer(second)
-        _, spread = self.balance(second, kernel)
-        hidden = graph.op("Mul", hidden, floats(1 / spread))
-        return graph.op("Add", x, graph.dense(hidden, kernel * spread[:, None], bias))
-
-    def pool(self, tokens: str, bias: str) -> str:
-        """The attention head: one learnt query reads all tokens."""
-        graph, head = self.graph, "vision_model.head"
-        kernel = self.weights[f"{head}.attention.in_proj_weight"].T
-        shift = self.weights[f"{head}.attention.in_proj_bias"]
-        query = self.weights[f"{head}.probe"] @ kernel[:, :WIDTH] + shift[:WIDTH]
-        packed = self.normed_dense(
-            tokens, "vision_model.post_layernorm", kernel[:, WIDTH:], shift[WIDTH:]
-        )
-        key, value = graph.ops(2, "Split", packed, axis=-1, num_outputs=2)
-        x = graph.attend(floats(query), key, value, HEADS, bias)
-        x = graph.dense(x, *self.layer(f"{head}.attention.out_proj"))
-        return self.perceptron(x, head, "layernorm")
+def _pool(tower: Tower, tokens: str, bias: str) -> str:
+    """The attention head: one learnt query reads all tokens."""
+    graph, head = tower.graph, "vision_model.head"
+    kernel = tower.weights[f"{head}.attention.in_proj_weight"].T
+    shift = tower.weights[f"{head}.attention.in_proj_bias"]
+    query = tower.weights[f"{head}.probe"] @ kernel[:, :WIDTH] + shift[:WIDTH]
+    packed = tower.normed_dense(
+        tokens, "vision_model.post_layernorm", kernel[:, WIDTH:], shift[WIDTH:]
+    )
+    key, value = graph.ops(2, "Split", packed, axis=-1, num_outputs=2)
+    x = graph.attend(floats(query), key, value, HEADS, bias)
+    x = graph.dense(x, *tower.layer(f"{head}.attention.out_proj"))
+    return tower.perceptron(x, head, "layernorm")
 
 
 def _merge(graph: Graph, x: str, keys: str, sizes: Value, count: int, left: int) -> tuple[str, str]:
@@ -137,14 +75,11 @@ def image_tower(
 
     Also returns the names of the tensors that `ranges` describes.
     """
-    tower = _Tower(weights, ranges)
-    graph, grid, stem = tower.graph, SIDE // PATCH, "vision_model.embeddings"
-    count = grid * grid
-    x = graph.op("Reshape", graph.input("pixels", SIDE, SIDE, 3), ints(grid, PATCH, grid, -1))
-    x = graph.op("Reshape", graph.op("Transpose", x, perm=[0, 2, 1, 3]), ints(1, count, -1))
-    kernel = weights[f"{stem}.patch_embedding.weight"].transpose(2, 3, 1, 0).reshape(-1, WIDTH)
+    tower = Tower(weights, ranges)
+    graph, count, stem = tower.graph, (SIDE // PATCH) ** 2, "vision_model.embeddings"
+    x = tower.patches(SIDE, weights[f"{stem}.patch_embedding.weight"])
     places = weights[f"{stem}.position_embedding.weight"] + weights[f"{stem}.patch_embedding.bias"]
-    x = graph.op("Add", graph.op("MatMul", x, kernel), places)
+    x = graph.op("Add", x, places)
 
     sizes: Value = np.ones((count, 1), np.float32)
     for layer in range(LAYERS):
@@ -155,7 +90,7 @@ def image_tower(
             count = merges[layer]
         x = tower.perceptron(x, block)
 
-    pooled = tower.pool(x, _size_bias(graph, sizes, 1, count))
+    pooled = _pool(tower, x, _size_bias(graph, sizes, 1, count))
     rows = graph.op("Concat", pooled, tower.norm(x, "vision_model.post_layernorm"), axis=1)
     graph.output("features", graph.op("Squeeze", rows, ints(0)))
     return graph, tower.dense_inputs
@@ -170,7 +105,7 @@ def text_tower(
     weights: Mapping[str, Array], ranges: Mapping[str, Array] | None
 ) -> tuple[Graph, dict[str, str]]:
     """pieces (1, 64) → vector (1, 768). Only for vectors that are made ahead of time."""
-    tower = _Tower(weights, ranges)
+    tower = Tower(weights, ranges)
     graph, stem = tower.graph, "text_model.embeddings"
     pieces = graph.input("pieces", 1, TEXT_LENGTH, dtype=np.int64)
     x = graph.op("Gather", weights[f"{stem}.token_embedding.weight"], pieces)

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from tests.doors import serving
+from bench.servers import serving
 from tests.pictures import photo, saved
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

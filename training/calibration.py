@@ -29,6 +29,7 @@ from model.photo import read_photo
 from training.features import extract
 from training.hallucination import instances
 from training.photo_sets import read_photos
+from training.pictures import Picture
 
 LABELS = Path(__file__).with_name("labels") / "dev.tsv"
 ENCODER = "siglip-b16"
@@ -37,7 +38,12 @@ ANSWERS = ("scene caption", "thing", "broader name")
 
 
 def pooled(photos: Sequence[Path]) -> Array:
-    return unit(np.stack([features[0] for features in extract(ENCODER, photos)], dtype=np.float32))
+    return unit(
+        np.stack(
+            [features[0] for features in extract(ENCODER, [*map(Picture, photos)])],
+            dtype=np.float32,
+        )
+    )
 
 
 def logistic(inputs: Array, truth: Array, strength: float) -> Array:
@@ -66,7 +72,7 @@ def fit_scenes_and_objects(coco: Path, flickr: Path) -> Calibration:
 def examine(bundle: Path, calibration: Calibration, photos: Sequence[Path]) -> list[Evidence]:
     examiner = Examiner(Captioner(str(bundle), 1), calibration)
     found = []
-    for photo, cached in zip(photos, extract(ENCODER, photos), strict=True):
+    for photo, cached in zip(photos, extract(ENCODER, [*map(Picture, photos)]), strict=True):
         features, light = (
             cached.astype(np.float32),
             exposure.measure(read_photo(photo.read_bytes())),

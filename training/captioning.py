@@ -6,19 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from model.vocabulary import SPECIAL, Vocabulary
-from training.examples import LONGEST, Example
+from training.examples import LONGEST, Example, lessons
 from training.features import extract
 from training.fitting import fit
 from training.networks.lstm import BidirectionalLstm
 from training.networks.transformer import PhotoReader, Transformer
 from training.photo_sets import CaptionedPhoto, DataError, read_photos
-from training.recipes import Recipe
+from training.pictures import Picture
+from training.recipes import TextRecipe
 from training.runs import begin_run, export
 
 CAPTIONS_FOR_A_COUNT = 4000  # a small data set keeps rarer words, or it would have none
 
 
-def train_captioner(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path:
+def train_captioner(recipe: TextRecipe, data: Sequence[Path], folder: Path) -> Path:
     sets = [read_photos(path, "train") for path in data]
     photos = [photo for found in sets for photo in found]
     dev_photos = [photo for path in data for photo in read_photos(path, "dev")]
@@ -44,7 +45,7 @@ def train_captioner(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path:
         reader = PhotoReader(mean, deviation, recipe.width, recipe.dropout)
         network = Transformer(reader, len(vocabulary), recipe.width, recipe.depth, recipe.dropout)
 
-    history = fit(network, lambda _: train, dev, recipe, folder)
+    history = fit(network, *lessons(lambda _: train, dev, recipe), recipe, folder)
     reader.deviation /= recipe.photo_gain
     vocabulary.save(bundle)
     sources = [
@@ -56,10 +57,10 @@ def train_captioner(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path:
 
 
 def _examples(
-    photos: Sequence[CaptionedPhoto], vocabulary: Vocabulary, recipe: Recipe
+    photos: Sequence[CaptionedPhoto], vocabulary: Vocabulary, recipe: TextRecipe
 ) -> list[Example]:
     examples = []
-    features = extract(str(recipe.encoder), [photo.path for photo in photos])
+    features = extract(str(recipe.encoder), [Picture(photo.path) for photo in photos])
     for photo, source in zip(photos, features, strict=True):
         sentences = [s for s in map(vocabulary.encode, photo.captions) if len(s) <= LONGEST]
         if recipe.network == "lstm":  # its state cannot be cleared between packed sentences

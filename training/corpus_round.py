@@ -19,6 +19,7 @@ from model.vocabulary import words
 from training.features import extract
 from training.parallel_text import our_corpus
 from training.photo_sets import read_photos
+from training.pictures import Picture
 
 PHOTOS_FOR_A_CAPTION = 2
 
@@ -57,7 +58,7 @@ def main(bundle: str, count: int, data: Sequence[Path]) -> None:
     photos = random.Random(count).sample(photos, min(len(photos), PHOTOS_FOR_A_CAPTION * count))
     captions = [
         " ".join(words(caption.text))
-        for features in extract(str(captioner.manifest.encoder), photos)
+        for features in extract(str(captioner.manifest.encoder), [*map(Picture, photos)])
         for caption in captioner.captions(features.astype(np.float32))
     ]
     print(*least_covered(captions, (english for english, _ in our_corpus()), count), sep="\n")

@@ -1,13 +1,17 @@
 """Sources with their sentences, batched by length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from model.graph import Array
 from model.vocabulary import END, PAD, START
+from training.fitting import Batch
+from training.recipes import TextRecipe
 
+FEWEST_BATCHES = 50  # in an epoch: a small data set gets smaller batches, or too few steps
 LONGEST = 48  # tokens of a sentence; the few longer ones are left out of training
 
 
@@ -20,10 +24,19 @@ class Example:
         return sum(len(sentence) + 1 for sentence in self.sentences)
 
 
-Batch = Sequence[Example]
+def lessons(
+    train: Callable[[int], Sequence[Example]], dev: Sequence[Example], recipe: TextRecipe
+) -> tuple[list[list[Batch]], list[Batch]]:
+    """The batches of each epoch of `train(epoch)`, and those of `dev`."""
+    size = min(recipe.batch_tokens, max(50, sum(map(len, train(0))) // FEWEST_BATCHES))
+    plan = [
+        _batches(train(epoch), size, np.random.default_rng([recipe.seed, epoch]))
+        for epoch in range(recipe.epochs)
+    ]
+    return plan, _batches(dev, recipe.batch_tokens, np.random.default_rng(0))
 
 
-def batches(examples: Sequence[Example], tokens: int, rng: np.random.Generator) -> list[Batch]:
+def _batches(examples: Sequence[Example], tokens: int, rng: np.random.Generator) -> list[Batch]:
     """Shuffled batches of about `tokens` tokens, each of examples with nearly one length."""
     lengths = np.array([len(example) for example in examples])
     found: list[list[Example]] = [[]]
@@ -31,10 +44,10 @@ def batches(examples: Sequence[Example], tokens: int, rng: np.random.Generator) 
         if found[-1] and (len(found[-1]) + 1) * lengths[i] > tokens:
             found.append([])
         found[-1].append(examples[i])
-    return [found[i] for i in rng.permutation(len(found))]
+    return [partial(tensors, found[i]) for i in rng.permutation(len(found))]
 
 
-def tensors(batch: Batch) -> tuple[tuple[Array, Array], Array]:
+def tensors(batch: Sequence[Example]) -> tuple[tuple[Array, Array], Array]:
     """(sources, tokens), and the label of each token that is not padding."""
     rows = [[token for s in example.sentences for token in (START, *s)] for example in batch]
     labels = [token for example in batch for s in example.sentences for token in (*s, END)]

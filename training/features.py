@@ -1,10 +1,8 @@
 """Encoder features of training photos, cached by content so that any run can resume."""
 
-import hashlib
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -12,23 +10,19 @@ from tqdm import tqdm
 from model.encoders import Encoder, graph_path
 from model.graph import Array, cores
 from model.hub import cache_folder
-from model.photo import PhotoError, read_photo
+from training.pictures import Picture
 
 
-def extract(encoder_name: str, photos: Sequence[Path]) -> list[Array]:
+def extract(encoder_name: str, photos: Sequence[Picture]) -> list[Array]:
     """Float16 features for each photo, made by the code that serves."""
     encoder = Encoder(encoder_name, threads=1)
     folder = cache_folder() / "features" / graph_path(encoder_name).stem
     folder.mkdir(parents=True, exist_ok=True)
 
-    def features(photo: Path) -> Array:
-        data = photo.read_bytes()
-        path = folder / f"{hashlib.sha256(data).hexdigest()}.npy"
+    def features(photo: Picture) -> Array:
+        path = folder / f"{photo.digest}.npy"
         if not path.exists():
-            try:
-                found = encoder(read_photo(data))
-            except PhotoError as error:
-                raise ValueError(f"{photo}: {error.code.replace('_', ' ')}") from error
+            found = encoder(photo.photo())
             partial = folder / f"{uuid.uuid4()}.partial.npy"
             np.save(partial, found.astype(np.float16))
             partial.replace(path)

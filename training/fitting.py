@@ -6,6 +6,7 @@ import time
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
@@ -13,31 +14,25 @@ import tensorflow as tf
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from training.examples import Batch, Example, batches, tensors
-from training.recipes import Recipe
+from model.graph import Array
+from training.optimizers import make_optimizer
+from training.recipes import Schedule
 
-OPTIMIZERS = {"adam": keras.optimizers.Adam, "rmsprop": keras.optimizers.RMSprop}
-FEWEST_BATCHES = 50  # in an epoch: a small data set gets smaller batches, or too few steps
-WARM_UP = 0.04  # of all steps
+AUXILIARY_WEIGHT = 0.3  # of the loss of each further output that a network has
 
+Batch = Callable[[], tuple[Any, Array]]  # makes a network's inputs and their labels, when due
 History = list[dict[str, float]]
 
 
 def fit(
     network: keras.Model,
-    train: Callable[[int], Sequence[Example]],
-    dev: Sequence[Example],
-    recipe: Recipe,
+    plan: Sequence[Sequence[Batch]],
+    dev: Sequence[Batch],
+    recipe: Schedule,
     folder: Path,
 ) -> History:
-    """Train on `train(epoch)`, going on from `folder`. Leaves the best epoch in `network`."""
-    size = min(recipe.batch_tokens, max(50, sum(map(len, train(0))) // FEWEST_BATCHES))
-    plan = [
-        batches(train(epoch), size, np.random.default_rng([recipe.seed, epoch]))
-        for epoch in range(recipe.epochs)
-    ]
-    dev_batches = batches(dev, recipe.batch_tokens, np.random.default_rng(0))
-    trainer = _Trainer(network, recipe, sum(map(len, plan)), dev_batches[0])
+    """Train on each epoch of `plan`, going on from `folder`. Leaves the best in `network`."""
+    trainer = _Trainer(network, recipe, sum(map(len, plan)), dev[0])
 
     log = folder / "history.json"
     history: History = json.loads(log.read_text()) if log.exists() else []
@@ -45,10 +40,11 @@ def fit(
         print(f"Resuming after epoch {len(history)}.", file=sys.stderr)
         trainer.restore(_checkpoint(folder, len(history)))
 
-    while len(history) < recipe.epochs and len(history) - best_epoch(history) < recipe.patience:
+    patience = recipe.patience or len(plan)
+    while len(history) < len(plan) and len(history) - best_epoch(history) < patience:
         epoch, started = len(history) + 1, time.monotonic()
-        loss, accuracy = trainer.run(plan[epoch - 1], f"Epoch {epoch}/{recipe.epochs}", learn=True)
-        dev_loss, dev_accuracy = trainer.run(dev_batches, "Dev", learn=False)
+        loss, accuracy = trainer.run(plan[epoch - 1], f"Epoch {epoch}/{len(plan)}", learn=True)
+        dev_loss, dev_accuracy = trainer.run(dev, "Dev", learn=False)
         figures = dict(loss=loss, accuracy=accuracy, dev_loss=dev_loss, dev_accuracy=dev_accuracy)
         history.append({**figures, "seconds": time.monotonic() - started})
         print(f"Epoch {epoch}:", *(f"{k} {v:.3f}" for k, v in figures.items()), file=sys.stderr)
@@ -75,27 +71,19 @@ def _checkpoint(folder: Path, epoch: int) -> Path:
 
 
 class _Trainer:
-    def __init__(self, network: keras.Model, recipe: Recipe, steps: int, sample: Batch) -> None:
+    def __init__(self, network: keras.Model, recipe: Schedule, steps: int, sample: Batch) -> None:
         self.network, self.smoothing = network, recipe.label_smoothing
-        (source, tokens), _ = tensors(sample)
+        inputs, _ = sample()
         with warnings.catch_warnings(action="ignore"):  # that a model has no `build` of its own
-            network((source, tokens))
+            network(inputs)
 
-        warm = int(steps * WARM_UP) + 1
-        rate = keras.optimizers.schedules.CosineDecay(
-            0.0, max(1, steps - warm), 0.01, warmup_target=recipe.learning_rate, warmup_steps=warm
-        )
-        self.optimizer = OPTIMIZERS[recipe.optimizer](
-            rate, weight_decay=recipe.weight_decay or None, global_clipnorm=1.0
-        )
+        self.optimizer = make_optimizer(recipe, steps)
         vectors = [weight for weight in network.trainable_weights if len(weight.shape) == 1]
         self.optimizer.exclude_from_weight_decay(var_list=vectors)
         self.optimizer.build(network.trainable_weights)
         self.variables = [*network.variables, *self.optimizer.variables]  # random states too
 
-        shape = (None, None) if source.ndim == 2 else (None, *source.shape[1:])
-        inputs = tf.TensorSpec(shape, source.dtype), tf.TensorSpec((None, None), tokens.dtype)
-        signature = (inputs, tf.TensorSpec((None,), tf.int32))
+        signature = (tf.nest.map_structure(_any_batch, inputs), tf.TensorSpec((None,), tf.int32))
         # Only the update has fixed shapes, which XLA needs; fused, it takes a fraction of the time.
         self._update = tf.function(self.optimizer.apply, jit_compile=True, autograph=False)
         self._learn = tf.function(self._step, input_signature=signature, autograph=False)
@@ -104,11 +92,11 @@ class _Trainer:
         )
 
     def run(self, epoch: Sequence[Batch], title: str, *, learn: bool) -> tuple[float, float]:
-        """Cross-entropy and accuracy for a token."""
+        """Cross-entropy and accuracy for a label: a token, or a picture's class."""
         step, sums = self._learn if learn else self._check, np.zeros(3)
         with tqdm(epoch, title, unit="batch", leave=False) as bar:
             for batch in bar:
-                sums += step(*tensors(batch)).numpy()
+                sums += step(*batch()).numpy()
                 bar.set_postfix(loss=sums[0] / sums[2], refresh=False)
         return float(sums[0] / sums[2]), float(sums[1] / sums[2])
 
@@ -123,8 +111,12 @@ class _Trainer:
     def _measure(
         self, inputs: tf.Tensor, labels: tf.Tensor, *, training: bool
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """A stand-in for the loss, and the sums of cross-entropy, hits and tokens."""
-        logits = tf.cast(self.network(inputs, training=training), tf.float32)
+        """A stand-in for the loss, and the sums of cross-entropy, hits and labels."""
+        outputs = tf.nest.flatten(self.network(inputs, training=training))
+        (loss, sums), *others = (self._score(tf.cast(o, tf.float32), labels) for o in outputs)
+        return loss + AUXILIARY_WEIGHT * sum(other for other, _ in others), sums
+
+    def _score(self, logits: tf.Tensor, labels: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         chances = tf.stop_gradient(tf.nn.softmax(logits))
         right = tf.gather(chances, labels, batch_dims=1)
         entropy, hits = (
@@ -147,6 +139,12 @@ class _Trainer:
         return sums
 
 
+def _any_batch(array: Array) -> tf.TensorSpec:
+    """Rows of tokens vary in length; features and pixels do not."""
+    shape = (None, None) if array.dtype.kind == "i" else (None, *array.shape[1:])
+    return tf.TensorSpec(shape, array.dtype)
+
+
 def _report(history: History, folder: Path) -> None:
     with tf.summary.create_file_writer(str(folder / "tensorboard")).as_default(step=len(history)):
         for name, value in history[-1].items():
@@ -156,6 +154,6 @@ def _report(history: History, folder: Path) -> None:
     for axes, name in zip(figure.subplots(1, 2), ("loss", "accuracy"), strict=True):
         axes.plot(epochs, [row[name] for row in history], "o-", label="train")
         axes.plot(epochs, [row[f"dev_{name}"] for row in history], "s--", label="dev")
-        axes.set(xlabel="epoch", ylabel=f"{name} for a token")
+        axes.set(xlabel="epoch", ylabel=name)
         axes.legend()
     figure.savefig(folder / "curves.png")

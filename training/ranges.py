@@ -1,6 +1,6 @@
-"""Measures the activation ranges that SigLIP's int8 towers are balanced with.
+"""Measures the activation ranges that an int8 encoder is balanced with.
 
-    python -m training.ranges COCO_DIR
+    python -m training.ranges siglip-b16|dinov2-b14 COCO_DIR
 
 New ranges change the image features, so they need a new encoder name and new bundles.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from model import siglip
+from model import dinov2, siglip
 from model.encoders import ENCODERS, pixels
 from model.graph import Array, Graph, cores, open_session
 from model.photo import read_photo
@@ -32,7 +32,13 @@ def measure(
 
 
 if __name__ == "__main__":
-    photos = sorted(Path(sys.argv[1], "train").iterdir())[::800]
-    inputs = ({"pixels": pixels(read_photo(path.read_bytes()), siglip.SIDE)} for path in photos)
-    tower = siglip.image_tower(ENCODERS["siglip-b16"].weights(), None, {})
-    np.savez_compressed(siglip.RANGES, allow_pickle=False, **measure(*tower, inputs))
+    name, coco = sys.argv[1:]
+    source, paths = ENCODERS[name], sorted(Path(coco, "train").iterdir())[::800]
+    photos = [read_photo(path.read_bytes()) for path in paths]
+    if name == "siglip-b16":
+        tower, file = siglip.image_tower(source.weights(), None, {}), siglip.RANGES
+    else:
+        tower, file = dinov2.image_tower(source.weights(), None), dinov2.RANGES
+        photos[::2] = [photo.resize((32, 32)) for photo in photos[::2]]  # as small as CIFAR-10's
+    inputs = ({"pixels": pixels(photo, source.side)} for photo in photos)
+    np.savez_compressed(file, allow_pickle=False, **measure(*tower, inputs))

@@ -5,21 +5,22 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from model.bundle import Decoder, Manifest
+from model.bundle import Decoder, Kind, Manifest
 from model.encoders import ENCODERS
 from model.graph import Graph
 from model.vocabulary import START
 from training.examples import Example, tensors
 from training.fitting import History, best_epoch
 from training.photo_sets import DataError
-from training.recipes import Recipe
+from training.recipes import Recipe, TextRecipe
 
-# The mean divergence (KL, in nats) of the int8 graphs' next-token distribution from Keras's.
+# The mean divergence (KL, in nats) of the exported graphs' distribution from Keras's.
 MOST_DIVERGENCE = 0.02
 
 
@@ -27,7 +28,8 @@ def begin_run(folder: Path, recipe: Recipe, texts: Iterable[str]) -> Path:
     """Seed Keras and return the bundle's folder. A run resumes only with its recipe and data."""
     digest = hashlib.sha256("\n".join(texts).encode()).hexdigest()
     claim = {**dataclasses.asdict(recipe), "data": digest}
-    del claim["length_penalty"], claim["beam"], claim["photo_gain"]  # no part of training
+    for name in ("length_penalty", "beam", "photo_gain"):  # no part of training
+        claim.pop(name, None)
     path = folder / "run.json"
     if path.exists() and json.loads(path.read_text()) != claim:
         raise DataError(f"{folder} holds a run with other data or options. Choose another --out.")
@@ -60,7 +62,7 @@ def divergence(network: keras.Model, decoder: Decoder, examples: Sequence[Exampl
 
 def export(
     network: keras.Model,
-    recipe: Recipe,
+    recipe: TextRecipe,
     history: History,
     dev: Sequence[Example],
     data: list[str],
@@ -68,23 +70,26 @@ def export(
 ) -> None:
     start, step = graphs(network, quantised=True)
     gap = divergence(network, Decoder(start, step), dev[:20])
-    if not gap < MOST_DIVERGENCE:
-        raise RuntimeError(f"The exported graphs differ from the network by {gap:.3f} nats.")
     (bundle / "start.onnx").write_bytes(start)
     (bundle / "step.onnx").write_bytes(step)
+    kind: Kind = "captioner" if recipe.encoder else "translator"
+    search = {"length_penalty": recipe.length_penalty, "beam": recipe.beam}
+    save_manifest(bundle, recipe, history, gap, kind=kind, data=data, **search)
+
+
+def save_manifest(
+    bundle: Path, recipe: Recipe, history: History, gap: float, **fields: Any
+) -> None:
+    """Completes a bundle, unless its graphs stray from the network by `gap`."""
+    if not gap < MOST_DIVERGENCE:
+        raise RuntimeError(f"The exported graphs differ from the network by {gap:.3f} nats.")
     best = best_epoch(history)
-    scores = {**history[best - 1], "seconds": sum(row["seconds"] for row in history)}
+    seconds = sum(row["seconds"] for row in history)
+    scores = {"epoch": best, "export_divergence": gap, **history[best - 1], "seconds": seconds}
     Manifest(
-        kind="captioner" if recipe.encoder else "translator",
         encoder=recipe.encoder,
         revision=ENCODERS[recipe.encoder].revision if recipe.encoder else None,
-        length_penalty=recipe.length_penalty,
-        beam=recipe.beam,
         recipe=dataclasses.asdict(recipe),
-        data=data,
-        scores={
-            "epoch": best,
-            "export_divergence": round(gap, 5),
-            **{k: round(v, 4) for k, v in scores.items()},
-        },
+        scores={name: round(value, 5) for name, value in scores.items()},
+        **fields,
     ).save(bundle)

@@ -9,12 +9,12 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from model.translator import LITERAL_STYLE, OUR_STYLE
 from model.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
-from training.examples import LONGEST, Example
+from training.examples import LONGEST, Example, lessons
 from training.fitting import fit
 from training.lexicon import learn_lexicon, save_lexicon
 from training.networks.transformer import TextReader, Transformer
 from training.parallel_text import Pair, multi30k, our_corpus, split_dev
-from training.recipes import Recipe
+from training.recipes import TextRecipe
 from training.runs import begin_run, export
 
 PIECES = 5000
@@ -22,7 +22,7 @@ READER_DEPTH = 3
 OUR_EPOCHS = 0.3  # the last share of the epochs, which sees only a third of Multi30k
 
 
-def train_translator(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path:
+def train_translator(recipe: TextRecipe, data: Sequence[Path], folder: Path) -> Path:
     ours, our_dev = split_dev(our_corpus(), 50)
     literal, literal_dev = split_dev([pair for path in data for pair in multi30k(path)], 100)
     bundle = begin_run(folder, recipe, (text for pair in ours + literal for text in pair))
@@ -48,7 +48,7 @@ def train_translator(recipe: Recipe, data: Sequence[Path], folder: Path) -> Path
     reader = TextReader(len(vocabulary), recipe.width, READER_DEPTH, recipe.dropout)
     network = Transformer(reader, len(pieces), recipe.width, recipe.depth, recipe.dropout)
     dev = examples(our_dev, OUR_STYLE) + examples(literal_dev, LITERAL_STYLE)
-    history = fit(network, train, dev, recipe, folder)
+    history = fit(network, *lessons(train, dev, recipe), recipe, folder)
 
     vocabulary.save(bundle)
     save_lexicon(learn_lexicon(ours), bundle)

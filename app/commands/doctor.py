@@ -12,9 +12,9 @@ from app.settings import Settings
 @click.pass_obj
 def prepare(settings: Settings) -> None:
     """Download and prepare the encoders, so that later starts need no network."""
-    from model.bundle import CAPTIONERS, prepare_encoder
+    from model.bundle import prepare_encoder
 
-    for name in dict.fromkeys((settings.model, *CAPTIONERS)):
+    for name in _bundles(settings):
         prepare_encoder(name)
 
 
@@ -22,18 +22,11 @@ def prepare(settings: Settings) -> None:
 @click.pass_obj
 def doctor(settings: Settings) -> None:
     """Say what works, what is missing, and how to get it. Fails if a needed part is missing."""
-    from model.bundle import CAPTIONERS
-
     apt = "run ./run, or install the packages"
     checks: list[tuple[str, bool, Callable[[], object], str]] = [
         *(
-            (
-                f"captioner {name}",
-                name == settings.model,
-                partial(_captioner, name),
-                "run `opys prepare`",
-            )
-            for name in dict.fromkeys((settings.model, *CAPTIONERS))
+            (f"model {name}", name == settings.model, partial(_bundle, name), "run `opys prepare`")
+            for name in _bundles(settings)
         ),
         (
             "translator",
@@ -75,17 +68,27 @@ def doctor(settings: Settings) -> None:
     raise SystemExit(status)
 
 
-def _captioner(name: str) -> None:
+def _bundles(settings: Settings) -> list[str]:
+    from model.bundle import CAPTIONERS, CLASSIFIERS
+
+    return list(dict.fromkeys((settings.model, *CAPTIONERS, settings.classifier, *CLASSIFIERS)))
+
+
+def _bundle(name: str) -> None:
     from model.bundle import open_bundle
     from model.captioner import Captioner
-    from model.encoders import graph_path
+    from model.classifier import Classifier
+    from model.encoders import is_prepared
     from model.sight import Observer
 
-    with open_bundle(name, "captioner") as (_, manifest):
-        prepared = graph_path(str(manifest.encoder)).exists()
+    with open_bundle(name) as (_, manifest):
+        prepared = manifest.encoder is None or is_prepared(manifest.encoder)
     if not prepared:
-        raise FileNotFoundError("its encoder is not downloaded")
-    Observer(Captioner(name, threads=1))
+        raise FileNotFoundError("its encoder is not downloaded, or is damaged")
+    if manifest.kind == "classifier":
+        Classifier(name, threads=1)
+    else:
+        Observer(Captioner(name, threads=1))
 
 
 def _translator(settings: Settings) -> None:

@@ -41,8 +41,9 @@ def write_speech(
     from app.speech.sound import AudioType, VoiceError
 
     audio_type: AudioType = "audio/wav" if path.suffix.lower() == ".wav" else "audio/mpeg"
+    settings = settings.model_copy(update={"voice": voice or settings.voice})
     try:
-        speech = Speaker(settings).speak(text, voice, rate, audio_type)
+        speech = Speaker(settings).speak(text, rate=rate, audio_type=audio_type)
     except VoiceError as error:
         raise click.ClickException(f"No voice: {error}. See `opys doctor`.") from error
     for note in speech.notes:

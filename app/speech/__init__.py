@@ -11,7 +11,8 @@ from app.description import Note
 from app.settings import Settings, VoiceName
 from app.speech import google, piper, rhvoice
 from app.speech.pronunciation import pronounceable
-from app.speech.sound import AudioType, Voice, VoiceError, encode
+from app.speech.sound import AudioType, Sound, Voice, VoiceError, encode
+from model.stopwatch import stage
 
 LONGEST_TEXT = 5000  # characters
 FALLBACK: VoiceName = "volodymyr"
@@ -32,20 +33,27 @@ class Speech:
     notes: tuple[Note, ...]
 
 
+def _not_allowed(text: str, rate: float) -> Sound:
+    raise VoiceError("gtts needs the setting OPYS_VOICE=gtts")
+
+
 class Speaker:
     def __init__(self, settings: Settings) -> None:
+        """Text goes to Google only if the settings choose its voice."""
         self._default = settings.voice
         self._voices: dict[str, Voice] = {
             name: partial(rhvoice.speak, name) for name in rhvoice.NAMES
         }
         self._voices["piper"] = piper.Piper(settings.piper_voice)
-        self._voices["gtts"] = partial(google.speak, settings.online_seconds)
+        online = partial(google.speak, settings.online_seconds)
+        self._voices["gtts"] = online if settings.voice == "gtts" else _not_allowed
 
     def offered(self) -> list[str]:
         """The voices for a listener to choose from. An online one only if it is the default."""
         names = [self._default, *(rhvoice.NAMES if rhvoice.installed() else ())]
         return list(dict.fromkeys(names + ["piper"] * bool(importlib.util.find_spec("piper"))))
 
+    @stage("speech")
     def speak(
         self,
         text: str,

@@ -1,15 +1,12 @@
 """The Flask application: the page and the API."""
 
-import io
 from pathlib import Path
-from typing import IO, Any
 
 import flask
 
 from app.settings import Settings
-from app.web import api, page, problems
+from app.web import access, api, classes_page, openapi, page, problems, uploads, watch
 from app.web.service import Service
-from model.photo import MAX_BYTES
 
 ROOT = Path(__file__).parents[2]
 HEADERS = {
@@ -18,25 +15,24 @@ HEADERS = {
         "img-src 'self' blob: data:; media-src blob: data:; manifest-src 'self'; "
         "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
+    "Cross-Origin-Opener-Policy": "same-origin",
     "Permissions-Policy": "camera=(self), microphone=(), geolocation=()",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
 }
 
 
-class Request(flask.Request):
-    def _get_file_stream(self, *_: Any, **__: Any) -> IO[bytes]:
-        return io.BytesIO()  # Werkzeug would put a large upload in a temporary file
-
-
 def create_app(settings: Settings | None = None) -> flask.Flask:
-    app = flask.Flask("opys", root_path=str(ROOT))
-    app.request_class = Request
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BYTES + 64 * 1024  # room for the form around the file
+    app, settings = flask.Flask("opys", root_path=str(ROOT)), settings or Settings()
+    app.debug = False  # whatever FLASK_DEBUG says
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.extensions["opys"] = Service(settings or Settings())
-    app.register_blueprint(api.blueprint)
-    app.register_blueprint(page.blueprint)
+    app.extensions["opys"] = Service(settings)
+    watch.install(app)
+    access.install(app, settings)
+    uploads.install(app)
+    for door in (api, page, classes_page, openapi):
+        app.register_blueprint(door.blueprint)
     app.register_error_handler(Exception, problems.respond)
     app.after_request(_secure)
     return app

@@ -1,18 +1,23 @@
-"""The HTTP API. docs/api.md describes it."""
+"""The HTTP API. Its OpenAPI document is made from the views' declarations and docstrings."""
 
 import base64
 import dataclasses
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import flask
 from flask import request
-from pydantic import Field
+from pydantic import BaseModel, Field, field_validator
+from werkzeug.exceptions import RequestEntityTooLarge, ServiceUnavailable
 
-from app.description import Description, Note
-from app.speech import LONGEST_TEXT, SpeechRequest, VoiceOptions
+from app.description import Audio, Description, Note
+from app.sorting import UNSHIPPED, Verdict
+from app.speech import LONGEST_TEXT, Speech, SpeechRequest, VoiceOptions
 from app.speech.sound import AudioType, VoiceError
+from app.web.openapi import Operation
 from app.web.problems import Problem, language
 from app.web.service import service
+from app.web.uploads import upload
+from model.bundle import CaptionerName, ClassifierName
 
 blueprint = flask.Blueprint("api", __name__)
 
@@ -20,76 +25,96 @@ AUDIO_TYPES: tuple[AudioType, ...] = ("audio/mpeg", "audio/wav")
 
 
 class CaptionOptions(VoiceOptions):
-    model: Literal["siglip", "inception-lstm"] | None = None
-    beam: Annotated[int, Field(ge=1, le=10)] | None = None
+    model: CaptionerName | None = None
+    beam: Annotated[int, Field(ge=1, le=10)] | None = Field(None, description="1 is greedy search.")
     audio: bool = True
-    read: bool = False
+    read: bool = Field(False, description="Look hard for printed text, and say all of it.")
+
+
+class ClassifyOptions(BaseModel):
+    model: ClassifierName | None = None
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _shipped(cls, name: str) -> str | None:
+        if name == UNSHIPPED:
+            raise Problem(400, "not_shipped")
+        return name
+
+
+@dataclasses.dataclass(frozen=True)
+class Health:
+    status: Literal["alive", "ready"]
 
 
 @blueprint.post("/caption")
+@Operation(photo=CaptionOptions, answer=Description, audio=AUDIO_TYPES)
 def caption() -> flask.Response:
-    data, options = upload()
+    """Describe a photo in Ukrainian. With an audio type in `Accept`, answer with speech alone."""
+    data, given = upload()
+    options = CaptionOptions.model_validate(given)
     description = describe(data, options)
     if wanted := _accepted("application/json", *AUDIO_TYPES):
         return _audio(description.spoken, options, wanted)
-    audio = None
     if options.audio:
-        description, audio = with_audio(description, options)
-    fields = description.json(language())
-    if audio:
-        fields["audio"] = {"type": "audio/mpeg", "base64": audio}
-    return flask.jsonify(fields)
+        description = with_audio(description, options)
+    return flask.jsonify(description.json(language()))
+
+
+@blueprint.post("/classify")
+@Operation(photo=ClassifyOptions, answer=Verdict)
+def classify() -> flask.Response:
+    """Say which of CIFAR-10's classes a photo shows, if any."""
+    data, given = upload()
+    return flask.jsonify(verdict(data, ClassifyOptions.model_validate(given)))
 
 
 @blueprint.post("/speech")
+@Operation(body=SpeechRequest, audio=AUDIO_TYPES)
 def speech() -> flask.Response:
-    if (request.content_length or 0) > 16 * LONGEST_TEXT:  # longer than any escaping of the limit
-        raise Problem(
-            413, "bad_option", {"option": "text", "cause": f"over {LONGEST_TEXT} characters"}
-        )
-    body = SpeechRequest.model_validate_json(request.get_data())
+    """Speak Ukrainian text."""
+    request.max_content_length = 16 * LONGEST_TEXT  # longer than any escaping of the limit
+    try:
+        body = SpeechRequest.model_validate_json(request.get_data(), strict=True)
+    except RequestEntityTooLarge as error:
+        fields = {"option": "text", "cause": f"over {LONGEST_TEXT} characters"}
+        raise Problem(413, "bad_option", fields) from error
     return _audio(body.text, body, _accepted(*AUDIO_TYPES) or "audio/mpeg")
 
 
 @blueprint.get("/healthz")
-def alive() -> dict[str, Any]:
-    return {"status": "alive"}
+@Operation(answer=Health)
+def alive() -> flask.Response:
+    """Say that the process answers."""
+    return flask.jsonify(Health("alive"))
 
 
 @blueprint.get("/readyz")
-def ready() -> dict[str, Any]:
-    service().pipeline()
-    return {"status": "ready"}
-
-
-def upload() -> tuple[bytes, CaptionOptions]:
-    """The photo, from a form or the raw body, and the options, from the form or the query."""
-    options = request.args.to_dict()
-    if request.mimetype == "multipart/form-data":
-        files = [file.read() for name in ("image", "file") for file in request.files.getlist(name)]
-        data = max(files, key=len, default=None)  # a form also sends its empty file inputs
-        options |= request.form.to_dict()
-    else:
-        data = request.get_data() or None
-    if data is None:
-        raise Problem(400, "no_file")
-    return data, CaptionOptions.model_validate(options)
+@Operation(answer=Health)
+def ready() -> flask.Response:
+    """Say that the default captioner and the translator are loaded."""
+    _ = service().pipeline
+    return flask.jsonify(Health("ready"))
 
 
 def describe(data: bytes, options: CaptionOptions) -> Description:
-    with service().turn():
-        return service().pipeline().describe(data, options.model, options.beam, read=options.read)
+    pipeline, model, beam = service().pipeline, options.model, options.beam
+    return service().photos.run(lambda: pipeline.describe(data, model, beam, read=options.read))
 
 
-def with_audio(description: Description, options: VoiceOptions) -> tuple[Description, str | None]:
-    """MP3 in base64. Without a voice the description still comes, with a note."""
+def verdict(data: bytes, options: ClassifyOptions) -> Verdict:
+    return service().photos.run(lambda: service().sorter.classify(data, options.model))
+
+
+def with_audio(description: Description, options: VoiceOptions) -> Description:
+    """Without a voice the description still comes, with a note."""
     try:
-        with service().turn():
-            made = service().speaker.speak(description.spoken, options.voice, options.rate)
-        audio, notes = base64.b64encode(made.audio).decode(), made.notes
-    except VoiceError as error:
-        audio, notes = None, (Note("no_voice", {"cause": str(error)}),)
-    return dataclasses.replace(description, notes=description.notes + notes), audio
+        made = _speak(description.spoken, options, "audio/mpeg")
+        audio, notes = Audio("audio/mpeg", base64.b64encode(made.audio).decode()), made.notes
+    except (VoiceError, ServiceUnavailable) as error:
+        cause = str(error) if isinstance(error, VoiceError) else "the voice is busy"
+        audio, notes = None, (Note("no_voice", {"cause": cause}),)
+    return dataclasses.replace(description, audio=audio, notes=description.notes + notes)
 
 
 def _accepted(*offers: str) -> AudioType | None:
@@ -97,8 +122,12 @@ def _accepted(*offers: str) -> AudioType | None:
     return next((kind for kind in AUDIO_TYPES if kind == best), None)
 
 
+def _speak(text: str, options: VoiceOptions, audio_type: AudioType) -> Speech:
+    speak = service().speaker.speak
+    return service().voices.run(lambda: speak(text, options.voice, options.rate, audio_type))
+
+
 def _audio(text: str, options: VoiceOptions, audio_type: AudioType) -> flask.Response:
-    with service().turn():
-        made = service().speaker.speak(text, options.voice, options.rate, audio_type)
+    made = _speak(text, options, audio_type)
     headers = [("Opys-Note", note.code) for note in made.notes]
     return flask.Response(made.audio, mimetype=audio_type, headers=headers)

@@ -5,12 +5,12 @@ import io
 from typing import Any
 
 import flask
-from flask import request
 
 from app import wording
 from app.web import api
-from app.web.problems import Problem, explain
+from app.web.problems import respond
 from app.web.service import service
+from app.web.uploads import upload
 from model.photo import read_photo
 
 blueprint = flask.Blueprint("page", __name__)
@@ -26,19 +26,16 @@ def form() -> str:
 
 @blueprint.post("/")
 def result() -> str:
-    if not any(file.filename for _, file in request.files.items(multi=True)):
-        raise Problem(400, "no_file")
-    data, options = api.upload()
-    description, audio = api.with_audio(api.describe(data, options), options)
-    with service().turn():
-        preview = _preview(data)
-    return _render(description=description.json(), audio=audio, preview=preview)
+    data, given = upload()
+    options = api.CaptionOptions.model_validate(given)
+    description = api.with_audio(api.describe(data, options), options).json()
+    audio = description.pop("audio", None)
+    return _render(description=description, audio=audio, preview=preview(data, PREVIEW_SIDE))
 
 
 @blueprint.errorhandler(Exception)
-def refusal(error: Exception) -> tuple[str, int]:
-    problem = explain(error)
-    return _render(error=problem.detail()), problem.status
+def refusal(error: Exception) -> flask.Response:
+    return respond(error, lambda problem: _render(error=problem.detail()))
 
 
 @blueprint.get("/manifest.webmanifest")
@@ -71,20 +68,24 @@ def manifest() -> flask.Response:
     return response
 
 
+@blueprint.app_context_processor
+def _on_every_page() -> dict[str, Any]:
+    return {"words": wording.section("page"), "online": service().settings.sends_text_out}
+
+
 def _render(**state: Any) -> str:
     names = wording.section("voice")
-    return flask.render_template(
-        "index.html",
-        words=wording.section("page"),
-        voices={name: names[name] for name in service().speaker.offered()},
-        rates=RATES,
-        online=service().settings.sends_text_out,
-        **state,
-    )
+    voices = {name: names[name] for name in service().speaker.offered()}
+    return flask.render_template("index.html", voices=voices, rates=RATES, **state)
 
 
-def _preview(data: bytes) -> str:
-    photo, file = read_photo(data, PREVIEW_SIDE // 2), io.BytesIO()
-    photo.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-    photo.save(file, "JPEG", quality=85)
-    return base64.b64encode(file.getvalue()).decode()
+def preview(data: bytes, side: int) -> str:
+    """The photo as a JPEG in base64, which any browser can show."""
+
+    def shrink() -> str:
+        photo, file = read_photo(data, side // 2), io.BytesIO()
+        photo.thumbnail((side, side))
+        photo.save(file, "JPEG", quality=85)
+        return base64.b64encode(file.getvalue()).decode()
+
+    return service().photos.run(shrink)

@@ -2,11 +2,12 @@
 
 import logging
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import flask
 from pydantic import ValidationError
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import ClientDisconnected, HTTPException
 from werkzeug.http import HTTP_STATUS_CODES
 
 from app.speech.sound import VoiceError
@@ -23,7 +24,24 @@ PHOTO_STATUS = {
     "too_many_bytes": 413,
     "too_many_pixels": 413,
 }
-HTTP_CODES = {404: "not_found", 405: "method_not_allowed", 413: "too_many_bytes", 503: "busy"}
+HTTP_CODES = {
+    401: "no_key",
+    404: "not_found",
+    405: "method_not_allowed",
+    413: "too_many_bytes",
+    429: "too_many_requests",
+    503: "busy",
+}
+
+
+@dataclass(frozen=True)
+class ProblemBody:
+    """`code` is stable. `detail` is in Ukrainian, or in English for `Accept-Language: en`."""
+
+    title: str
+    status: int
+    code: str
+    detail: str
 
 
 @dataclass
@@ -40,7 +58,7 @@ def language() -> Language:
     return "en" if flask.request.accept_languages.best_match(["uk", "en"]) == "en" else "uk"
 
 
-def explain(error: Exception) -> Problem:
+def _explain(error: Exception) -> Problem:
     match error:
         case Problem():
             return error
@@ -55,6 +73,8 @@ def explain(error: Exception) -> Problem:
         case ModelError():
             log.error("%s", error)
             return Problem(503, "no_model")
+        case ClientDisconnected():
+            return Problem(400, "incomplete_upload")
         case HTTPException(code=int(status)) if status != 500:
             return Problem(status, HTTP_CODES.get(status, "bad_request"))
     # Only where it happened: an exception's message may quote a caption or printed text.
@@ -62,15 +82,19 @@ def explain(error: Exception) -> Problem:
     return Problem(500, "server_error")
 
 
-def respond(error: Exception) -> flask.Response:
-    problem = explain(error)
-    response = flask.jsonify(
-        title=HTTP_STATUS_CODES[problem.status],
-        status=problem.status,
-        code=problem.code,
-        detail=problem.detail(language()),
-    )
-    if isinstance(error, HTTPException):
-        response.headers.update(error.get_headers())  # Allow and Retry-After
-    response.status_code, response.content_type = problem.status, "application/problem+json"
+def _as_json(problem: Problem) -> flask.Response:
+    title, detail = HTTP_STATUS_CODES[problem.status], problem.detail(language())
+    response = flask.jsonify(ProblemBody(title, problem.status, problem.code, detail))
+    response.content_type = "application/problem+json"
+    return response
+
+
+def respond(
+    error: Exception, show: Callable[[Problem], flask.Response | str] = _as_json
+) -> flask.Response:
+    problem = _explain(error)
+    flask.g.problem = problem.code
+    response = flask.make_response(show(problem), problem.status)
+    if isinstance(error, HTTPException):  # Allow, Retry-After and WWW-Authenticate
+        response.headers.extend(h for h in error.get_headers() if h[0] != "Content-Type")
     return response

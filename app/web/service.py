@@ -1,44 +1,68 @@
-"""What one server process holds: the models, the voices, and the queue in front of them."""
+"""What one server process holds: the models, the voices, and the queues in front of them."""
 
+import contextvars
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import TypeVar
 
 import flask
 from werkzeug.exceptions import ServiceUnavailable
 
+from app.loaded import Loaded
 from app.pipeline import Pipeline
 from app.settings import Settings
+from app.sorting import Sorter
 from app.speech import Speaker
 from model.graph import cores
+from model.stopwatch import stage
 
-QUEUE = 16  # requests that may work or wait; the next is refused at once
+T = TypeVar("T")
+
+QUEUE = 16  # requests that may wait for a lane; the next is refused at once
+
+
+def busy() -> ServiceUnavailable:
+    return ServiceUnavailable(retry_after=2)
+
+
+class Lane:
+    """A few lasting threads do the heavy work in turn, which keeps memory flat."""
+
+    def __init__(self) -> None:
+        width = max(2, cores())
+        self._pool = ThreadPoolExecutor(width)
+        self._places = threading.BoundedSemaphore(width + QUEUE)
+
+    def run(self, work: Callable[[], T]) -> T:
+        if not self._places.acquire(blocking=False):
+            raise busy()
+        waiting = ExitStack()
+        waiting.enter_context(stage("queue"))
+
+        def begin() -> T:
+            waiting.close()
+            return work()
+
+        try:
+            return self._pool.submit(contextvars.copy_context().run, begin).result()
+        finally:
+            self._places.release()
 
 
 class Service:
+    """Models load on first use, after gunicorn forks: a runtime's threads would not survive."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings, self.speaker = settings, Speaker(settings)
-        self._pipeline: Pipeline | None = None
-        self._loading = threading.Lock()
-        self._places = threading.BoundedSemaphore(QUEUE)
-        self._cores = threading.BoundedSemaphore(max(2, cores()))
+        self.sorter = Sorter(settings, cores())
+        self._pipelines = Loaded(lambda _: Pipeline(settings, cores()))
+        self.photos, self.voices = Lane(), Lane()  # a slow voice holds up no caption
 
+    @property
     def pipeline(self) -> Pipeline:
-        """Loaded on first use, after gunicorn forks: a runtime's threads would not survive."""
-        with self._loading:
-            self._pipeline = self._pipeline or Pipeline(self.settings, cores())
-            return self._pipeline
-
-    @contextmanager
-    def turn(self) -> Iterator[None]:
-        """A turn at the cores, so that memory stays bounded and health checks find a thread."""
-        if not self._places.acquire(blocking=False):
-            raise ServiceUnavailable(retry_after=2)
-        try:
-            with self._cores:
-                yield
-        finally:
-            self._places.release()
+        return self._pipelines["default"]
 
 
 def service() -> Service:

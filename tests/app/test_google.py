@@ -116,5 +116,8 @@ def test_threads_get_their_own_translations(google):
 
 def test_by_default_nothing_goes_to_google(google, client, cat):
     assert caption(client, cat, audio="true").json["audio"]
+    assert (
+        caption(client, cat, audio="true", voice="gtts").json["notes"][0]["code"] == "other_voice"
+    )
     assert google.seen == []
     assert "Google" not in client.get("/").text.partition("<body>")[2]

@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from app.wording import say
 from bench.print_samples import FONTS, render
+from tests.inputs import GREYS, ORDINARY, UNUSUAL
 from tests.pictures import photo, saved
 
 CAT = re.compile("кіт|кота", re.IGNORECASE)
@@ -350,3 +351,39 @@ def test_the_page_is_light_and_its_policy_strict(visit, server):
     policy = requests.get(server, timeout=9).headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'none'")
     assert "unsafe" not in policy
+
+
+@pytest.mark.parametrize("options", [{}, {"color_scheme": "dark"}, {"forced_colors": "active"}])
+def test_the_classifier_page_shows_ten_bars(visit, cat, options):
+    page = visit(viewport={"width": 320, "height": 640}, **options)
+    page.get_by_role("link", name=say("page.to_classes")).click()
+    expect(page.get_by_text("літак, автомобіль, птах")).to_be_visible()
+    accessible(page)
+    page.set_input_files("#image", {"name": "a.jpg", "mimeType": "image/jpeg", "buffer": cat})
+    button(page, "classify").click()
+    expect(page.locator("#spoken")).to_be_focused()
+    expect(page.locator("#spoken")).to_have_text("Це кіт.")
+    expect(page.get_by_role("row")).to_have_count(10)
+    expect(page.get_by_role("row").first).to_contain_text(re.compile(r"кіт\s+(9\d|100)%"))
+    widths = page.locator("rect").evaluate_all("bars => bars.map(bar => bar.getBBox().width)")
+    assert widths[0] > 50 > 10 * widths[-1]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    accessible(page)
+
+
+def test_the_api_docs_load_from_this_server_and_can_be_tried(visit, server):
+    page = visit()
+    page.goto(f"{server}/docs")
+    page.get_by_text("Say that the process answers.").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"alive"')
+
+
+def test_every_ordinary_file_survives_the_browsers_shrinking(visit):
+    page = visit()
+    use_screen_reader(page)
+    for case, build in (ORDINARY | GREYS | UNUSUAL).items():
+        with page.expect_response(re.compile("/caption")) as answer:
+            choose(page, build().ljust(600_000, b"\0"))  # a small file is sent as it is
+        assert re.search("cat|kitten", answer.value.json()["caption_en"], re.IGNORECASE), case

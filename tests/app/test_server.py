@@ -1,10 +1,13 @@
+import json
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import requests
 
+from bench.servers import free_port, running, serving
 from model.hub import cache_folder
-from tests.doors import free_port, opys, running, serving
+from tests.doors import opys
 from tests.pictures import photo, saved
 
 
@@ -27,7 +30,7 @@ def test_past_its_queue_the_server_says_busy(server, cat):
     assert all(r.headers["Retry-After"] for r in responses if r.status_code == 503)
 
 
-def test_nothing_is_logged_or_stored(tmp_path):
+def test_a_request_is_logged_and_timed_but_nothing_of_it_is_kept(tmp_path):
     scratch = tmp_path / "tmp"
     scratch.mkdir()
     # A telemetry client would keep its identifier and its queue under one of these.
@@ -35,9 +38,22 @@ def test_nothing_is_logged_or_stored(tmp_path):
     settings = {**folders, "OPYS_CACHE_DIR": str(cache_folder()), "ORT_DISABLE_TELEMETRY": ""}
     with (tmp_path / "log").open("w") as log, serving(log, **settings) as (url, _):
         upload = {"image": ("secret-name.bmp", saved(photo().resize((1500, 1000)), "BMP"))}
-        answer = requests.post(f"{url}/caption?read=true", files=upload, timeout=120).json()
+        response = requests.post(f"{url}/caption?read=true&secret-name", files=upload, timeout=120)
+        requests.post(f"{url}/secret-name", headers={"X-Request-ID": "secret-name"}, timeout=120)
+        requests.post(f"{url}/speech", json={"text": "secret-name", "rate": 9}, timeout=120)
+        with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2]))) as raw:
+            raw.sendall(b"secret-name is no request\r\n\r\n")
+            assert b" 400 " in raw.recv(99)
+        metrics = requests.get(f"{url}/metrics", timeout=120).text
+    answer = response.json()
     logged = (tmp_path / "log").read_text()
-    assert "Listening" in logged
+    lines = {line.get("request_id"): line for line in map(json.loads, logged.splitlines())}
+    line = lines[response.headers["X-Request-ID"]]
+    assert (line["route"], line["status"]) == ("/caption", 200)
+    for stage in "queue decoding encoder search translation reading speech".split():
+        assert stage in line["stages_ms"]
+        assert f'opys_stage_seconds_count{{stage="{stage}"}} 1.0' in metrics
+    assert "secret-name" not in metrics
     assert "SIGSEGV" not in logged
     assert not any(
         text in logged for text in ("secret-name", answer["caption"], answer["caption_en"])

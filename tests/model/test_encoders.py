@@ -47,10 +47,13 @@ def test_a_first_start_without_the_hub_says_what_to_do(cat_file, tmp_path):
 
 def test_a_damaged_bundle_is_named(cat_file, tmp_path):
     bundle = shutil.copytree("model/weights/inception-lstm", tmp_path / "mine")
-    (bundle / "step.onnx").write_bytes(b"damaged")
+    with (bundle / "step.onnx").open("r+b") as file:
+        file.seek(10**5)
+        file.write(bytes(4096))  # amid the weights: it would still open
     done = opys("describe", cat_file, "--model", bundle)
     assert done.returncode == 1
     assert f"Cannot open {bundle}" in done.stderr
+    assert "step.onnx is damaged" in done.stderr
 
 
 def test_quantised_weights_cannot_saturate_an_avx2_kernel():

@@ -1,50 +1,14 @@
 import contextlib
-import struct
-import zlib
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms
+from PIL import Image
 
-from model.photo import MAX_BYTES, PhotoError, read_photo
-from tests.pictures import SHARED, needs_shared, photo, saved
-
-CAT = photo()
-GREY = CAT.convert("L")
-T = Image.Transpose
-STORED = {
-    2: T.FLIP_LEFT_RIGHT,
-    3: T.ROTATE_180,
-    4: T.FLIP_TOP_BOTTOM,
-    5: T.TRANSPOSE,
-    6: T.ROTATE_90,
-    7: T.TRANSVERSE,
-    8: T.ROTATE_270,
-}
-
-
-def distance(found, expected):
-    assert found.mode == "RGB"
-    assert found.width / found.height == pytest.approx(expected.width / expected.height, 0.02)
-    one, other = (np.asarray(i.convert("RGB").resize((48, 32)), float) for i in (found, expected))
-    return np.abs(one - other).mean()
-
-
-def exif(orientation):
-    tags = Image.Exif()
-    tags[0x0112] = orientation
-    return tags.tobytes()
-
-
-def chunk(kind, body):
-    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-
-
-def png(width, height, depth, rows=b""):
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, 2, 0, 0, 0))
-    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+from model.photo import PhotoError, read_photo
+from tests.inputs import CAT, GREY, GREYS, ORDINARY, REFUSED, STORED, distance, exif
+from tests.pictures import SHARED, needs_shared, saved
 
 
 @pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF"])
@@ -55,53 +19,14 @@ def test_comes_upright(format, orientation):
     assert distance(read_photo(file), small) < 3
 
 
-ORDINARY = {
-    "orientation 0": lambda: saved(CAT, exif=exif(0)),
-    "damaged EXIF": lambda: saved(CAT, exif=b"Exif\0\0MM\0*\xff\xff\xff\xffjunk"),
-    "BMP": lambda: saved(CAT, "BMP"),
-    "animated GIF": lambda: saved(CAT, "GIF", save_all=True, append_images=[CAT.rotate(180)]),
-    "animated WebP": lambda: saved(CAT, "WEBP", save_all=True, append_images=[CAT.rotate(180)]),
-    "MPO": lambda: saved(CAT, "MPO", save_all=True, append_images=[CAT.rotate(180)]),
-    "progressive": lambda: saved(CAT, progressive=True),
-    "video after it": lambda: saved(CAT) + b"\0\0\0\x18ftypmp42" + bytes(range(256)) * 99,
-    "no end marker": lambda: saved(CAT)[:-2],
-    "progressive, no end marker": lambda: saved(CAT, progressive=True)[:-2],
-    "palette": lambda: saved(CAT.quantize(), "PNG"),
-    "CMYK": lambda: saved(CAT.convert("CMYK")),
-    "damaged profile": lambda: saved(CAT, icc_profile=b"junk" * 99),
-    "16-bit RGB": lambda: png(
-        *CAT.size,
-        16,
-        b"".join(
-            b"\0" + (row.astype(int) * 257).astype(">u2").tobytes() for row in np.asarray(CAT)
-        ),
-    ),
-    "48 megapixels": lambda: saved(CAT.resize((8500, 5654), Image.Resampling.NEAREST)),
-}
-
-
 @pytest.mark.parametrize("case", ORDINARY)
 def test_an_ordinary_file_reads_as_the_clean_one(case):
     assert distance(read_photo(ORDINARY[case]()), CAT) < 3
 
 
-DEEP = Image.fromarray(np.asarray(GREY).astype(np.uint16) * 257)
-
-
-@pytest.mark.parametrize(
-    ("image", "format"),
-    [(GREY, "JPEG"), (GREY.convert("1"), "PNG"), (DEEP, "PNG"), (DEEP, "TIFF"), (DEEP, "HEIF")],
-)
-def test_greys_keep_their_tones(image, format):
-    assert distance(read_photo(saved(image, format)), GREY) < 4
-
-
-def test_a_colour_profile_is_applied():
-    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
-    red, blue = profile.index(b"rXYZ"), profile.index(b"bXYZ")
-    profile[red], profile[blue] = ord("b"), ord("r")  # a space whose first channel is blue
-    swapped = Image.merge("RGB", CAT.split()[::-1])
-    assert distance(read_photo(saved(swapped, "PNG", icc_profile=bytes(profile))), CAT) < 2
+@pytest.mark.parametrize("case", GREYS)
+def test_greys_keep_their_tones(case):
+    assert distance(read_photo(GREYS[case]()), GREY) < 4
 
 
 @pytest.mark.parametrize(("ink", "ground"), [(0, 255), (255, 0)])
@@ -118,25 +43,6 @@ def test_transparency_gets_a_ground_that_shows_the_content(ink, ground):
 def test_a_huge_jpeg_is_decoded_small(size):
     found = read_photo(saved(Image.new("L", size, 90)))
     assert 299 <= min(found.size) < 1200
-
-
-REFUSED = {
-    "empty": (lambda: b"", "empty_file"),
-    "PDF": (lambda: saved(CAT, "PDF"), "not_an_image"),
-    "EPS": (lambda: saved(CAT, "EPS"), "not_an_image"),
-    "SVG": (lambda: b"<svg xmlns='http://www.w3.org/2000/svg'/>", "not_an_image"),
-    "video": (lambda: b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom" + bytes(999), "not_an_image"),
-    "text that opens like a BMP": (
-        lambda: b"BMW service notes, to be read later on.",
-        "not_an_image",
-    ),
-    "half a JPEG": (lambda: saved(CAT)[:9000], "damaged_image"),
-    "half a progressive JPEG": (lambda: saved(CAT, progressive=True)[:9000], "damaged_image"),
-    "a JPEG's first bytes": (lambda: saved(CAT)[:100], "damaged_image"),
-    "half a PNG": (lambda: saved(CAT, "PNG")[:90000], "damaged_image"),
-    "too many bytes": (lambda: bytes(MAX_BYTES + 1), "too_many_bytes"),
-    "a pixel bomb": (lambda: png(60000, 60000, 8), "too_many_pixels"),
-}
 
 
 @pytest.mark.parametrize("case", REFUSED)
@@ -162,6 +68,26 @@ def test_any_corruption_gives_a_picture_or_a_photo_error(file, changes):
         data[place % len(data)] = value
     with contextlib.suppress(PhotoError):
         assert read_photo(bytes(data)).mode == "RGB"
+
+
+@given(
+    st.tuples(st.integers(1, 700), st.integers(1, 700)),
+    st.sampled_from(["1", "L", "LA", "P", "RGB", "RGBA"]),
+    st.integers(1, 8),
+    st.integers(8, 299),
+)
+def test_any_picture_keeps_its_shape_and_enough_of_its_size(size, mode, orientation, side):
+    found = read_photo(saved(CAT.resize(size).convert(mode), "PNG", exif=exif(orientation)), side)
+    width, height = size[::-1] if orientation > 4 else size
+    assert found.mode == "RGB"
+    assert min(side, *size) <= min(found.size) <= 4 * side
+    assert abs(found.width * height - found.height * width) <= max(size)
+
+
+@given(st.sampled_from([saved(CAT), saved(CAT, progressive=True)]), st.floats(0.001, 0.99))
+def test_a_jpeg_cut_anywhere_is_refused(file, share):
+    with pytest.raises(PhotoError, match="damaged_image"):
+        read_photo(file[: int(share * len(file))])
 
 
 @needs_shared

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from model import siglip
+from model import dinov2, siglip
 from model.encoders import ENCODERS, Encoder, pixels
 from model.graph import open_session
 from model.naming import Namer, unit
@@ -51,6 +51,21 @@ def test_siglip_agrees_with_transformers(google):
         found = unit(exact.run(None, {"pixels": pixels(image, 224)})[0])
         assert (found * expected).sum(axis=1).min() > 0.999
         assert unit(served(image)[0]) @ expected[0] > 0.96
+
+
+def test_dinov2_agrees_with_transformers():
+    source = ENCODERS["dinov2-b14"]
+    meta = transformers.AutoModel.from_pretrained(source.repo, revision=source.revision)
+    processor = transformers.AutoImageProcessor.from_pretrained(
+        source.repo, revision=source.revision, do_resize=False, do_center_crop=False
+    )
+    exact = open_session(dinov2.image_tower(source.weights(), None)[0].serialise(), 2)
+    served = Encoder("dinov2-b14", 2)
+    for image in (image.resize((196, 196)) for image in PHOTOS):
+        tokens = meta(**processor(image, return_tensors="pt")).last_hidden_state[0].detach()
+        expected = unit(torch.cat([tokens[0], tokens[1:].mean(0)]).numpy())
+        assert unit(exact.run(None, {"pixels": pixels(image, 196)})[0][0]) @ expected > 0.999
+        assert unit(served(image)[0]) @ expected > 0.96
 
 
 def test_shipped_text_vectors_agree_with_transformers(google):

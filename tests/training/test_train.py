@@ -8,7 +8,7 @@ from PIL import Image
 from tests.doors import opys
 from tests.pictures import SHARED, needs_shared, photo
 from tests.training.test_networks import build
-from training.examples import Example
+from training.examples import Example, lessons
 from training.fitting import fit
 from training.photo_sets import DataError, read_photos
 from training.recipes import RECIPES
@@ -73,7 +73,8 @@ def run(folder, stop_after=None, dev_sentence=(5, 6, 7), monkeypatch=None):
 
     monkeypatch.setattr("training.fitting._report", report)
     train = [Example(source + i / 10, [[5, 6, 7]]) for i in range(12)]
-    history = fit(network, lambda _: train, [Example(source, [dev_sentence])], recipe, folder)
+    dev = [Example(source, [dev_sentence])]
+    history = fit(network, *lessons(lambda _: train, dev, recipe), recipe, folder)
     return [row["dev_loss"] for row in history]
 
 

@@ -1,0 +1,36 @@
+"""`opys describe FOLDER --out` on 100 photos and on 10,000: peak memory and pace.
+
+python -m bench.archive FOLDER_OF_PHOTOS
+"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from bench.servers import OPYS
+from bench.timing import show
+from model.photo import visible_files
+
+
+def main(folder: Path) -> None:
+    for count in (100, 10_000):
+        with tempfile.TemporaryDirectory() as links:
+            for number, path in zip(range(count), visible_files(folder), strict=False):
+                Path(links, f"{number}{path.suffix}").symlink_to(path.resolve())
+            out, began = Path(links, ".rows.jsonl"), time.perf_counter()
+            command = [OPYS, "describe", links, "--out", str(out)]
+            *_, usage = os.wait4(os.posix_spawn(OPYS, command, os.environ), 0)
+            seconds = time.perf_counter() - began
+            figures = {
+                "rows": out.read_bytes().count(b"\n"),
+                "peak MB": usage.ru_maxrss * 1024 / 1e6,
+                "seconds": seconds,
+                "cores busy": (usage.ru_utime + usage.ru_stime) / seconds,
+            }
+        show(f"{count} photos", figures)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
