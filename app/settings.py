@@ -1,5 +1,6 @@
 """The `OPYS_*` environment variables. docs/commands.md describes each."""
 
+from ipaddress import ip_network
 from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr
@@ -8,7 +9,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 VoiceName = Literal["volodymyr", "anatol", "marianna", "natalia", "piper", "gtts"]
 
 T = TypeVar("T")
-Several = Annotated[tuple[T, ...], NoDecode, BeforeValidator(lambda v: v.replace(",", " ").split())]
+_split = BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v)
+Several = Annotated[tuple[T, ...], NoDecode, _split]
 Origin = Annotated[str, Field(pattern=r"^(\*|https?://[\w.-]+(:\d+)?)$")]
 
 
@@ -24,9 +26,9 @@ class Settings(BaseSettings):
     online_seconds: float = Field(default=5, gt=0)
     cores: int | None = Field(default=None, ge=1)  # only checked here: `model.graph` reads it
 
-    api_keys: Several[Annotated[SecretStr, Field(min_length=16)]] = Field(default="")
-    cors_origins: Several[Origin] = Field(default="")
-    proxies: Several[IPvAnyNetwork] = Field(default="127.0.0.0/8, ::1")
+    api_keys: Several[Annotated[SecretStr, Field(min_length=16)]] = ()
+    cors_origins: Several[Origin] = ()
+    proxies: Several[IPvAnyNetwork] = (ip_network("127.0.0.0/8"), ip_network("::1"))
     # The live camera sends at most two photos a second, and asks for speech for some of them.
     rate_limit: int = Field(default=600, ge=0)  # requests a minute from one client; 0 is no limit
     upload_seconds: float = Field(default=120, gt=0)

@@ -82,9 +82,9 @@ def publishers_dinov2() -> Rival:
     )
     model = transformers.AutoModel.from_pretrained(source.repo, revision=source.revision)
 
-    @torch.inference_mode()
     def features(data: bytes) -> object:
-        return model(**processor(Image.open(io.BytesIO(data)), return_tensors="pt"))
+        with torch.inference_mode():
+            return model(**processor(Image.open(io.BytesIO(data)), return_tensors="pt"))
 
     return features
 
@@ -102,7 +102,7 @@ def contests(
     photos = [photo.path.read_bytes() for photo in chosen]
     large = [twelve_megapixels(photo) for photo in photos]
     doors.open("/")
-    rivals = {
+    rivals: dict[str, Rival] = {
         "SmolVLM": fastest_smolvlm(photos)[1],
         "page": doors.choose,
         "API": doors.api("/caption?audio=false"),

@@ -5,6 +5,7 @@ python -m bench.stages COCO_DIR
 
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
@@ -52,7 +53,7 @@ def main(folder: Path) -> None:
     )
     english = {data: pipeline.describe(data).caption_en or "" for data in files}
 
-    rivals = {
+    rivals: dict[str, Callable[[bytes], object]] = {
         "encoder": lambda data: encoder(read_photo(data)),
         "pipeline": pipeline.describe,
         "translation": lambda data: translator.translate(english[data]),

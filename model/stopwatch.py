@@ -10,7 +10,8 @@ _seconds: ContextVar[dict[str, float]] = ContextVar("seconds")
 
 def start() -> dict[str, float]:
     """The seconds of each stage that this thread goes through from now on, as they add up."""
-    _seconds.set(seconds := {})
+    seconds: dict[str, float] = {}
+    _seconds.set(seconds)
     return seconds
 
 

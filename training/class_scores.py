@@ -67,7 +67,8 @@ def save_confusion(true: list[str], said: list[str], folder: Path) -> None:
     with (folder / "confusion.csv").open("w", encoding="utf-8", newline="") as file:
         rows = ([cell(label), *row] for label, row in zip(labels, matrix, strict=True))
         csv.writer(file).writerows([["", *map(cell, labels)], *rows])
-    figure = Figure(figsize=[min(30, 2 + len(labels) / 2)] * 2, layout="constrained")
+    inches = min(30, 2 + len(labels) / 2)
+    figure = Figure(figsize=(inches, inches), layout="constrained")
     plain = [label.replace("$", r"\$") for label in labels]
     ConfusionMatrixDisplay(matrix, display_labels=plain).plot(
         ax=figure.subplots(), cmap="Blues", colorbar=False, xticks_rotation=60, values_format="d"

@@ -8,7 +8,7 @@ from training.recipes import Schedule
 WARM_UP = 0.04  # of all steps
 
 
-class ConvolutionMuon(keras.optimizers.Muon):  # type: ignore[misc]
+class ConvolutionMuon(keras.optimizers.Muon):
     """Muon (Jordan et al. 2024) for convolution kernels, which Keras's leaves to Adam."""
 
     def _should_use_adamw(self, variable: keras.Variable) -> bool:

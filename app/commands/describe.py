@@ -37,5 +37,5 @@ def describe(
         lambda data: pipeline.describe(data, beam=beam, read=read).json(),
         COLUMNS,
         said=lambda row: row["spoken"],
-        then=lambda row: audio and write_speech(settings, row["spoken"], audio),
+        then=lambda row: write_speech(settings, row["spoken"], audio) if audio else None,
     )

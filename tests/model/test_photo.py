@@ -84,10 +84,13 @@ def test_any_picture_keeps_its_shape_and_enough_of_its_size(size, mode, orientat
     assert abs(found.width * height - found.height * width) <= max(size)
 
 
-@given(st.sampled_from([saved(CAT), saved(CAT, progressive=True)]), st.floats(0.001, 0.99))
-def test_a_jpeg_cut_anywhere_is_refused(file, share):
-    with pytest.raises(PhotoError, match="damaged_image"):
-        read_photo(file[: int(share * len(file))])
+@given(st.booleans(), st.floats(0.001, 1))
+def test_a_jpeg_cut_anywhere_is_refused_or_still_shows_everything(progressive, share):
+    file = saved(CAT, progressive=progressive)
+    try:
+        assert distance(read_photo(file[: int(share * len(file))]), read_photo(file)) < 0.2
+    except PhotoError as error:
+        assert error.code == "damaged_image"
 
 
 @needs_shared

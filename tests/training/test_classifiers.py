@@ -53,7 +53,9 @@ def test_a_network_has_its_parts_and_its_graph_agrees_with_keras(name):
     expected = np.asarray(keras.ops.softmax(logits[0] / 2))
     graph = write_classifier(network, 2).serialise()
     assert np.ptp(expected, axis=0).max() > 0.02
-    np.testing.assert_allclose(open_session(graph).run(None, {"source": pixels})[0], expected, 0.05)
+    np.testing.assert_allclose(
+        open_session(graph).run(None, {"source": pixels})[0], expected, atol=0.008
+    )
 
     kinds = [type(layer).__name__ for layer in network.layers]
     assert len(logits) == (3 if name == "inception-v1" else 1)
@@ -116,7 +118,10 @@ def test_the_three_layouts_give_the_same_splits(folders, tmp_path):
 
 @pytest.mark.parametrize(
     "recipe",
-    [("mobilenet-v1", "--multiplier=0.125", "--epochs=6", "--no-mirror"), ("dinov2", "--epochs=3")],
+    [
+        ("mobilenet-v1", "--multiplier=0.125", "--steps=200", "--no-mirror"),
+        ("dinov2", "--epochs=3"),
+    ],
 )
 def test_a_user_trains_on_classes_of_their_own(folders, tmp_path, cat_file, recipe):
     done = opys("train", *recipe, "--data", folders, "--out", tmp_path / "run")

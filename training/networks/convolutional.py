@@ -53,7 +53,7 @@ class _Layers:
         return layers.Dense(self.classes)(x)
 
 
-class FusedNorm(layers.BatchNormalization):  # type: ignore[misc]
+class FusedNorm(layers.BatchNormalization):
     """Keras's layer trains as a dozen operators, which take as long as the convolutions."""
 
     def call(self, inputs: tf.Tensor, training: bool = False) -> tf.Tensor:

@@ -30,7 +30,7 @@ def shrink(pixels: Array, factor: int, name: str) -> Array:
 
 
 def _rounded(sums: Array, count: int) -> Array:
-    return ((2 * sums + count) // (2 * count)).astype(np.uint8)
+    return np.asarray((2 * sums + count) // (2 * count), np.uint8)
 
 
 def _centre(windows: Array) -> Array:
