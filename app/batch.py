@@ -8,7 +8,7 @@ from typing import Any
 
 from app.wording import say
 from model.graph import cores
-from model.photo import MAX_BYTES, PhotoError, named_as_photo, visible_files
+from model.photo_files import MAX_BYTES, PhotoError, named_as_photo, visible_files
 
 Row = dict[str, Any]
 Job = tuple[Path, bool]  # a file, and whether the user named it rather than its folder

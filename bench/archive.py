@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bench.servers import OPYS
 from bench.timing import show
-from model.photo import visible_files
+from model.photo_files import visible_files
 
 
 def main(folder: Path) -> None:

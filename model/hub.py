@@ -17,7 +17,7 @@ def hub_file(repo: str, revision: str, name: str) -> Path:
         return Path(folder, repo, name)
     from huggingface_hub import hf_hub_download  # slow to import; only a first start needs it
 
-    return Path(hf_hub_download(repo, name, revision=revision))
+    return Path(hf_hub_download(repo, name, revision=revision, token=False))
 
 
 def checksum(path: Path) -> str:

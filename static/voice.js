@@ -47,7 +47,7 @@ function pieces(text) {
     if (last.length > PIECE && (/[.,!?…] $/.test(last) || last.length > 2 * PIECE)) found.push("");
     found[found.length - 1] += `${word} `;
   }
-  return found.map((piece) => piece.trim()).filter((piece) => /[\p{L}\p{N}]/u.test(piece));
+  return found.map((piece) => piece.trim()).filter((piece) => /[\da-zа-яєіїґ]/i.test(piece));
 }
 
 function play(audio, signal) {

@@ -7,9 +7,10 @@ import zlib
 import av
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+import tifffile
+from PIL import Image, ImageCms, PngImagePlugin
 
-from model.photo import MAX_BYTES
+from model.photo_files import MAX_BYTES
 from tests.pictures import photo, saved
 
 CAT = photo()
@@ -35,7 +36,7 @@ def distance(found, expected):
 
 def exif(orientation):
     tags = Image.Exif()
-    tags[0x0112] = orientation
+    tags[0x0112], tags[0x010F] = orientation, "A maker"
     return tags.tobytes()
 
 
@@ -76,7 +77,46 @@ def with_junk_under_transparency():
     return saved(junk, "PNG")
 
 
+def tiff(pixels, **options):
+    file = io.BytesIO()
+    tifffile.imwrite(file, pixels, **options)
+    return file.getvalue()
+
+
+def with_huge_tiles():
+    file = tiff(np.zeros((16, 16), np.uint8), tile=(32, 32), compression="zlib")
+    return file.replace(struct.pack("<HII", 4, 1, 32), struct.pack("<HII", 4, 1, 40000))
+
+
+def with_long_history():
+    notes = PngImagePlugin.PngInfo()
+    notes.add_itxt("XML:com.adobe.xmp", "edited " * 300_000, zip=True)
+    notes.add_text("comment", "long " * 20_000)
+    return saved(CAT, "PNG", pnginfo=notes)
+
+
+def jpeg_of_size(side, components=3, **options):
+    """Only its header says so. With one component in its first scan, it must have more scans."""
+    jpeg = bytearray(saved(CAT, **options))
+    size = jpeg.index(b"\xff\xc2" if options else b"\xff\xc0") + 5
+    jpeg[size : size + 4] = side.to_bytes(2) * 2
+    scan = jpeg.index(b"\xff\xda")
+    if components == 1:
+        jpeg[scan : scan + 14] = b"\xff\xda\0\x08\x01\x01\0\0\x3f\0"
+    return bytes(jpeg)
+
+
+def gif_of_size(side):
+    sides = struct.pack("<HH", side, side)
+    frame = b"!\xf9\x04\x08\0\0\0\0,\0\0\0\0" + sides + b"\0\x02\x02D\x01\0;"
+    return b"GIF89a" + sides + b"\x80\0\0" + bytes(6) + frame
+
+
 ORDINARY = {
+    "AVIF with damaged EXIF": lambda: saved(CAT, "AVIF", quality=90, exif=exif(1)).replace(
+        b"MM\0*", b"junk"
+    ),
+    "long metadata": with_long_history,
     "orientation 0": lambda: saved(CAT, exif=exif(0)),
     "damaged EXIF": lambda: saved(CAT, exif=b"Exif\0\0MM\0*\xff\xff\xff\xffjunk"),
     "BMP": lambda: saved(CAT, "BMP"),
@@ -100,6 +140,9 @@ ORDINARY = {
     "turned HEIC": lambda: saved(CAT.transpose(STORED[6]), "HEIF", exif=exif(6), quality=90),
     "AVIF": lambda: saved(CAT, "AVIF", quality=90),
     "TIFF": lambda: saved(CAT, "TIFF", compression="tiff_lzw"),
+    "16-bit TIFF in planes": lambda: tiff(
+        np.array(CAT.split(), np.uint16) * 257, photometric="rgb", planarconfig="separate"
+    ),
     "gain map": lambda: saved(CAT, "MPO", save_all=True, append_images=[GREY.reduce(4)]),
     "colour profile": with_profile,
     "12 megapixels": lambda: saved(CAT.resize((4250, 2827))),
@@ -115,6 +158,7 @@ GREYS = {
     "1-bit": lambda: saved(GREY.resize((1804, 1200)).convert("1"), "PNG"),
     "16-bit PNG": lambda: saved(DEEP, "PNG"),
     "16-bit TIFF": lambda: saved(DEEP, "TIFF"),
+    "16-bit TIFF, zero white": lambda: tiff(~np.asarray(DEEP), photometric="miniswhite"),
     "10-bit HEIC": lambda: saved(DEEP, "HEIF"),
 }
 # Their pixels differ from the clean photo's, but they show the same cat.
@@ -140,6 +184,14 @@ REFUSED = {
     "half a progressive JPEG": (lambda: saved(CAT, progressive=True)[:9000], "damaged_image"),
     "a JPEG's first bytes": (lambda: saved(CAT)[:100], "damaged_image"),
     "half a PNG": (lambda: saved(CAT, "PNG")[:90000], "damaged_image"),
+    "half a JPEG, then zeros": (lambda: saved(CAT)[:9000] + bytes(99_000), "damaged_image"),
+    "half a TIFF": (lambda: saved(CAT, "TIFF", compression="tiff_lzw")[:90000], "damaged_image"),
     "too many bytes": (lambda: bytes(MAX_BYTES + 1), "too_many_bytes"),
-    "a pixel bomb": (lambda: png(60000, 60000, 8), "too_many_pixels"),
+    "a pixel bomb": (lambda: png(60000, 60000, 8, bytes(10**7)), "too_many_pixels"),
+    "endless rows": (lambda: png(1, 60_000_000, 8), "too_many_pixels"),
+    "a GIF bomb": (lambda: gif_of_size(65535), "too_many_pixels"),
+    "a JPEG bomb": (lambda: jpeg_of_size(65000), "too_many_pixels"),
+    "huge and progressive": (lambda: jpeg_of_size(20000, progressive=True), "too_many_pixels"),
+    "huge, in several scans": (lambda: jpeg_of_size(20000, components=1), "too_many_pixels"),
+    "huge tiles": (with_huge_tiles, "too_many_pixels"),
 }

@@ -7,7 +7,7 @@ import pytest
 import skimage.data
 from PIL import Image
 
-import model.photo  # noqa: F401  (registers HEIF with Pillow)
+import model.photo_files  # noqa: F401  (registers HEIF with Pillow)
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 needs_shared = pytest.mark.skipif(

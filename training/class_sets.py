@@ -11,7 +11,7 @@ from PIL import Image
 
 from model.classifier import NONE
 from model.objects import mentioned
-from model.photo import named_as_photo, visible_files
+from model.photo_files import named_as_photo, visible_files
 from training.hallucination import instances
 from training.photo_sets import DataError, Split, read_photos
 from training.pictures import Picture, png

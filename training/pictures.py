@@ -8,7 +8,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from model.photo import SIDE, PhotoError, read_photo
+from model.photo import SIDE, read_photo
+from model.photo_files import PhotoError
 from training.photo_sets import DataError
 
 

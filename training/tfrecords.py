@@ -1,12 +1,11 @@
 """TFRecords with a `labels.txt`, in TF-Slim's layout."""
 
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import tensorflow as tf
-from PIL import Image
 
+from model.photo_files import MAX_SIDE, open_photo
 from training.photo_sets import DataError
 from training.pictures import Picture
 
@@ -51,7 +50,7 @@ def write_records(parts: Mapping[str, Sequence[Picture]], folder: Path) -> None:
 def _record(picture: Picture, number: int) -> bytes:
     picture.photo()  # a bad file is named now, while it still has a name
     data, example = picture.data(), tf.train.Example()
-    image, fields = Image.open(io.BytesIO(data)), example.features.feature
+    image, fields = open_photo(data, MAX_SIDE), example.features.feature
     fields[PICTURE].bytes_list.value.append(data)
     fields["image/format"].bytes_list.value.append(str(image.format).lower().encode())
     fields["image/width"].int64_list.value.append(image.width)

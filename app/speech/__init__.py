@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from app.description import Note
 from app.settings import Settings, VoiceName
 from app.speech import google, piper, rhvoice
-from app.speech.pronunciation import pronounceable
+from app.speech.pronunciation import SPEAKABLE, pronounceable
 from app.speech.sound import AudioType, Sound, Voice, VoiceError, encode
 from model.stopwatch import stage
 
@@ -24,7 +24,7 @@ class VoiceOptions(BaseModel):
 
 
 class SpeechRequest(VoiceOptions):
-    text: Annotated[str, Field(max_length=LONGEST_TEXT, pattern=r"[\p{L}\p{N}]")]
+    text: Annotated[str, Field(max_length=LONGEST_TEXT, pattern=f"[{SPEAKABLE}]")]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
 """Writes out what voices get wrong: numbers, prices, dates, measures and apostrophes."""
 
 import re
+import unicodedata
 
 from num2words import num2words
+
+SPEAKABLE = "0-9A-Za-zА-яЁёЄєІіЇїҐґ"  # a voice passes over a word with any other letter
 
 # The forms after 1, after 2 to 4, and after 5; and whether the word is feminine.
 UNITS = {
@@ -45,6 +48,7 @@ _DATE = r"(?<![\d.])(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.((?:19|20)\d\d)\b(?
 
 def pronounceable(text: str) -> str:
     text = re.sub(r"(?<=\w)['ʼ`‘](?=[яюєї])", "’", text, flags=re.IGNORECASE)
+    text = re.sub(rf"[^\W_{SPEAKABLE}]", _plain_letter, text)
     text = "".join(c if c.isprintable() else " " for c in re.sub(r"(?<=\w) *\n", ". ", text))
     # Among Latin words alone, the English voice reads the numbers.
     parts = re.split(r"(?<=[.!?:])\s+", text)
@@ -52,6 +56,12 @@ def pronounceable(text: str) -> str:
         p if re.search("[a-zA-Z]{3}", p) and not re.search("[а-яА-Я]", p) else _numbers(p)
         for p in parts
     )
+
+
+def _plain_letter(found: re.Match[str]) -> str:
+    """é as e; a letter of another script as a pause."""
+    plain = unicodedata.normalize("NFD", found[0])[0]
+    return plain if plain.isascii() else " "
 
 
 def cyrillic(text: str) -> str:

@@ -1,7 +1,9 @@
 """RHVoice's Ukrainian voices, through its own program."""
 
+import re
 import shutil
 import subprocess
+from functools import cache
 
 from app.speech.sound import Sound, VoiceError, decode
 
@@ -17,6 +19,18 @@ def installed() -> bool:
 
 
 def speak(name: str, text: str, rate: float) -> Sound:
+    if re.search("[A-Za-z]", text):
+        _check(name)
+    return _run(name, text, rate)
+
+
+@cache
+def _check(name: str) -> None:
+    """Without the Ukrainian voice, the program would read only the Latin words, and succeed."""
+    _run(name, "Так", 1)
+
+
+def _run(name: str, text: str, rate: float) -> Sound:
     percent = min(max(round(PACE * rate), SLOWEST), FASTEST)
     command = [
         PROGRAM,

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import flask
 from flask import request
 from pydantic import BaseModel, Field, field_validator
-from werkzeug.exceptions import RequestEntityTooLarge, ServiceUnavailable
+from werkzeug.exceptions import ServiceUnavailable
 
 from app.description import Audio, Description, Note
 from app.sorting import UNSHIPPED, Verdict
@@ -22,6 +22,7 @@ from model.bundle import CaptionerName, ClassifierName
 blueprint = flask.Blueprint("api", __name__)
 
 AUDIO_TYPES: tuple[AudioType, ...] = ("audio/mpeg", "audio/wav")
+LONGEST_BODY = 16 * LONGEST_TEXT  # of a request for speech: more than any escaping needs
 
 
 class CaptionOptions(VoiceOptions):
@@ -73,12 +74,10 @@ def classify() -> flask.Response:
 @Operation(body=SpeechRequest, audio=AUDIO_TYPES)
 def speech() -> flask.Response:
     """Speak Ukrainian text."""
-    request.max_content_length = 16 * LONGEST_TEXT  # longer than any escaping of the limit
-    try:
-        body = SpeechRequest.model_validate_json(request.get_data(), strict=True)
-    except RequestEntityTooLarge as error:
+    if (request.content_length or 0) > LONGEST_BODY or len(request.get_data()) > LONGEST_BODY:
         fields = {"option": "text", "cause": f"over {LONGEST_TEXT} characters"}
-        raise Problem(413, "bad_option", fields) from error
+        raise Problem(413, "bad_option", fields)
+    body = SpeechRequest.model_validate_json(request.get_data())
     return _audio(body.text, body, _accepted(*AUDIO_TYPES) or "audio/mpeg")
 
 

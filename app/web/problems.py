@@ -13,7 +13,7 @@ from werkzeug.http import HTTP_STATUS_CODES
 from app.speech.sound import VoiceError
 from app.wording import Language, say
 from model.hub import ModelError
-from model.photo import PhotoError
+from model.photo_files import PhotoError
 
 log = logging.getLogger("opys")
 

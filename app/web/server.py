@@ -15,6 +15,7 @@ from gunicorn.workers.gthread import TConn, ThreadWorker
 from app.settings import Settings
 from app.web import create_app, watch
 from model.hub import ModelError
+from model.photo_files import MAX_BYTES
 
 # A thread that waits for a slow upload costs next to nothing. The lanes bound the real work.
 THREADS, CONNECTIONS = 512, 900  # within the usual limit of 1,024 open files
@@ -36,9 +37,10 @@ class Worker(ThreadWorker):
             del self._due[conn]
         if not keep:
             # gunicorn lingers over a closing connection on its main thread, where one silent
-            # client would hold up all others for two seconds. This leaves nothing to wait for.
+            # client would hold up all others for two seconds. This leaves nothing to wait for,
+            # and lets a client that is still sending a refused upload get to read the refusal.
             with contextlib.suppress(OSError):
-                close_graceful(conn.sock.dup())
+                close_graceful(conn.sock.dup(), timeout=5, max_drain=2 * MAX_BYTES)
                 conn.sock.shutdown(socket.SHUT_RD)
         return keep
 

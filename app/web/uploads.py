@@ -9,7 +9,7 @@ from flask import request
 
 from app.web.problems import Problem
 from app.web.service import busy
-from model.photo import MAX_BYTES
+from model.photo_files import MAX_BYTES
 
 ALLOWANCE = 2 * MAX_BYTES + 2**20
 PIECE = 2**16

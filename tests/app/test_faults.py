@@ -6,6 +6,7 @@ import os
 import shutil
 import socket
 import subprocess
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +14,7 @@ import requests
 
 from bench.servers import OPYS, family, free_port, serving, start_upload
 from model.encoders import graph_path, prepare
-from model.photo import MAX_BYTES
+from model.photo_files import MAX_BYTES
 from tests.doors import opys
 from tests.pictures import saved
 from tests.screens import screenshot
@@ -51,6 +52,11 @@ def test_uploads_together_hold_a_bounded_amount_of_memory(server, cat):
         connection.sendall(b"\0")
         assert answer_on(connection)[0] == 200
     assert ask(server, body).status_code == 200
+
+
+def test_a_client_still_sending_gets_to_read_its_refusal(server):
+    with pytest.raises(urllib.error.HTTPError, match="413"):
+        urllib.request.urlopen(f"{server}/caption", bytes(MAX_BYTES + 10**7), 60)
 
 
 def test_a_deadline_a_killed_worker_and_sigterm(cat):

@@ -11,9 +11,9 @@ from PIL import Image
 
 from app.wording import say
 from bench.servers import OPYS
-from model.photo import MAX_BYTES
+from model.photo_files import MAX_BYTES
 from tests.doors import caption, classify, opys
-from tests.inputs import CAT, GREYS, ORDINARY, REFUSED, STORED, UNUSUAL, distance, exif, png
+from tests.inputs import CAT, GREYS, ORDINARY, REFUSED, STORED, UNUSUAL, distance, exif
 from tests.pictures import saved
 
 GOOD = ORDINARY | GREYS | UNUSUAL
@@ -87,14 +87,11 @@ def test_a_bad_file_is_refused_by_its_cause_through_every_door(client, folder, c
 def test_input_past_the_limits_is_refused_under_a_cap_on_memory_and_time(tmp_path):
     with (tmp_path / "ten gigabytes.jpg").open("wb") as file:
         file.truncate(200 * MAX_BYTES)
-    (tmp_path / "bomb.png").write_bytes(png(60000, 60000, 8, bytes(10**8)))
-    for name, marker, options in (("plain", 0xC0, {}), ("progressive", 0xC2, {"progressive": 1})):
-        jpeg = bytearray(saved(CAT, **options))
-        size = jpeg.index(bytes([0xFF, marker])) + 5
-        jpeg[size : size + 4] = (65000).to_bytes(2) * 2
-        (tmp_path / f"{name} bomb.jpg").write_bytes(jpeg)
+    bombs = {case: build for case, (build, code) in REFUSED.items() if code == "too_many_pixels"}
+    for number, build in enumerate(bombs.values()):
+        (tmp_path / f"{number}.jpg").write_bytes(build())
     capped = ["prlimit", f"--data={700 * 10**6}", "--cpu=30", "env", "OPYS_CORES=2"]
     command = [*capped, "OPENBLAS_NUM_THREADS=1", OPYS, "classify", "--model=mobilenet-v1"]
     rows = subprocess.run([*command, "--json", tmp_path], capture_output=True).stdout.splitlines()
     codes = [json.loads(row)["error"]["code"] for row in rows]
-    assert codes == [*["too_many_pixels"] * 3, "too_many_bytes"]
+    assert codes == [*["too_many_pixels"] * len(bombs), "too_many_bytes"]

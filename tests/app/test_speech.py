@@ -36,6 +36,10 @@ def test_rate(client, rate):
     assert len(heard(client)) / len(heard(client, rate=rate)) == pytest.approx(rate, rel=0.1)
 
 
+def test_a_word_with_an_accent_is_not_passed_over(client):
+    assert len(heard(client, "Café")) == len(heard(client, "Cafe"))
+
+
 def test_wav_on_request(client):
     response = client.post("/speech", json={"text": TEXT}, headers={"Accept": "audio/wav"})
     assert response.data[:4] == b"RIFF"
@@ -54,6 +58,7 @@ def test_markup_and_options_are_spoken_as_text(client, tmp_path, monkeypatch):
     [
         ({}, "text"),
         ({"text": " .. "}, "text"),
+        ({"text": "日本語"}, "text"),
         ({"text": "а" * 5001}, "text"),
         ({"text": "a" * 10**6}, "text"),
         ({"text": "так", "rate": 4}, "rate"),

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from model.photo import PhotoError, read_photo
+from model.photo import read_photo
+from model.photo_files import PhotoError
 from tests.inputs import CAT, GREY, GREYS, ORDINARY, REFUSED, STORED, distance, exif
 from tests.pictures import SHARED, needs_shared, saved
 
@@ -100,3 +101,10 @@ def test_real_camera_files_open():
     }
     assert found["arrow.heic"].height > found["arrow.heic"].width
     assert all(30 < np.mean(image) < 225 for image in found.values())
+
+
+def test_a_deep_greys_transparent_tone_is_not_shown():
+    tones = np.full((64, 64), 9000, np.uint16)
+    tones[:32] = 1234
+    found = np.asarray(read_photo(saved(Image.fromarray(tones), "PNG", transparency=1234)))
+    assert (found[0, 0, 0], found[-1, 0, 0]) == (255, 35)
