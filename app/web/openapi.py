@@ -85,7 +85,10 @@ def _operation(declared: Operation, reference: Callable[[type], Any]) -> dict[st
     if declared.photo:
         options = declared.photo.model_json_schema(schema_generator=_Omittable)["properties"]
         form = {"type": "object", "properties": {"image": FILE}, "required": ["image"]}
-        found["parameters"] = [{"name": n, "in": "query", "schema": s} for n, s in options.items()]
+        found["parameters"] = [
+            {"name": name, "in": "query", "description": s.pop("description", ""), "schema": s}
+            for name, s in options.items()
+        ]
         content = {
             "multipart/form-data": {"schema": form},
             "application/octet-stream": {"schema": FILE},

@@ -52,7 +52,7 @@ def test_a_bad_model_is_named(client, cat, model):
 def test_the_command_words_its_certainty(cat_file, tmp_path):
     (tmp_path / "cup.png").write_bytes(saved(photo("coffee"), "PNG"))
     assert opys("classify", cat_file).stdout == "Це кіт.\n"
-    assert "cup.png: На фото не видно нічого" in opys("classify", tmp_path).stdout
+    assert "cup.png: Схоже, це фото не належить" in opys("classify", tmp_path).stdout
     assert opys("classify", cat_file, "--model", "inception-v1").stdout.startswith("Схоже, це ")
     assert "it holds a captioner" in opys("classify", cat_file, "--model", "siglip").stderr
 
