@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from app import memory
+
 T = TypeVar("T")
 
 
@@ -17,4 +19,5 @@ class Loaded(Generic[T]):
             with self._lock:
                 if name not in self._models:
                     self._models[name] = self._load(name)
+                    memory.give_back()  # loading leaves a freed copy of the weights
         return self._models[name]

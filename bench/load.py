@@ -66,8 +66,8 @@ def throughput(url: str, files: list[bytes]) -> float:
     return float(server)
 
 
-def mixture(files: list[bytes]) -> dict[str, tuple[int, list[Ask]]]:
-    """Each kind of request, with its share in a hundred."""
+def mixture(files: list[bytes], *, heavy: bool) -> dict[str, tuple[int, list[Ask]]]:
+    """Each kind of request, with its share in a hundred. `heavy` adds the two largest options."""
     bad = [
         Ask(CAPTION, b""),
         Ask(CAPTION, b"%PDF-1.7"),
@@ -76,12 +76,13 @@ def mixture(files: list[bytes]) -> dict[str, tuple[int, list[Ask]]]:
         Ask("/speech", b"{"),
     ]
     thesis = [f"/classify?model={name}" for name in ("inception-v1", "mobilenet-v1")]
+    other = "inception-lstm" if heavy else "siglip&beam=1"
     return {
         "caption": (60, [Ask(CAPTION, file) for file in files]),
         "12 MP": (4, [Ask(CAPTION, twelve_megapixels(file)) for file in files[:4]]),
         "with audio": (4, [Ask("/caption", file) for file in files[:10]]),
-        "read": (2, [Ask(f"{CAPTION}&read=true", sample(seed).jpeg) for seed in range(6)]),
-        "inception-lstm": (4, [Ask(f"{CAPTION}&model=inception-lstm", f) for f in files[:20]]),
+        "print": (2, [Ask(f"{CAPTION}&read={heavy}", sample(seed).jpeg) for seed in range(6)]),
+        "other model": (4, [Ask(f"{CAPTION}&model={other}", file) for file in files[:20]]),
         "classify": (10, [Ask("/classify", file) for file in files[:40]]),
         "thesis classifiers": (4, [Ask(path, file) for path in thesis for file in files[:10]]),
         "speech": (2, [Ask("/speech", f'{{"text": "Номер {n}."}}'.encode()) for n in range(5)]),
@@ -89,9 +90,11 @@ def mixture(files: list[bytes]) -> dict[str, tuple[int, list[Ask]]]:
     }
 
 
-def endurance(url: str, process: Popen[bytes], files: list[bytes], count: int) -> None:
+def endurance(
+    url: str, process: Popen[bytes], files: list[bytes], count: int, *, heavy: bool
+) -> None:
     """Each answer must be, byte for byte, the one that its request gets alone."""
-    kinds, rng = list(mixture(files).values()), random.Random(0)
+    kinds, rng = list(mixture(files, heavy=heavy).values()), random.Random(0)
     alone = {ask: ask.send(url) for _, asks in kinds for ask in asks}
     chosen = rng.choices([asks for _, asks in kinds], [share for share, _ in kinds], k=count)
     asks, memory, statuses, foreign = [rng.choice(asks) for asks in chosen], [], Counter[int](), 0
@@ -104,14 +107,16 @@ def endurance(url: str, process: Popen[bytes], files: list[bytes], count: int) -
         for ask, future in zip(asks, futures, strict=True):
             statuses[future.result()[0]] += 1
             foreign += future.result() != alone[ask]
+    shared_once, summed = np.transpose(memory)
     figures = {
         "statuses": statuses,
         "answers that differ": foreign,
         "seconds": time.perf_counter() - began,
-        "median MB in each fifth": [round(np.median(part)) for part in np.array_split(memory, 5)],
-        "most MB": max(memory),
+        "median MB in each fifth": [round(np.median(p)) for p in np.array_split(shared_once, 5)],
+        "most MB": shared_once.max(),
+        "most MB as summed RSS": summed.max(),
     }
-    show(f"{count} mixed requests", figures)
+    show(f"{count} mixed requests" + ", heavy" * heavy, figures)
 
 
 def overload(url: str, file: bytes, capacity: float) -> None:
@@ -153,7 +158,8 @@ def main(folder: Path, count: int = 5000) -> None:
     files = [photo.path.read_bytes() for photo in read_photos(folder, "test")[:150]]
     with serving() as (url, process):
         capacity = throughput(url, files)
-        endurance(url, process, files, count)
+        endurance(url, process, files, count, heavy=False)
+        endurance(url, process, files, count // 5, heavy=True)
         overload(url, files[0], capacity)
         slow_uploads(url, files)
 

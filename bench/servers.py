@@ -60,13 +60,16 @@ def family(process: subprocess.Popen[bytes]) -> list[psutil.Process]:
     return [parent, *parent.children(recursive=True)]
 
 
-def megabytes(process: subprocess.Popen[bytes]) -> float:
-    """Resident memory of the whole family; pages that they share count for each."""
-    total = 0
-    for member in family(process):
+def megabytes(process: subprocess.Popen[bytes]) -> tuple[float, float]:
+    """The whole family's memory: with shared pages counted once (PSS), and for each (RSS)."""
+    master, *others = family(process)
+    found = [master.memory_full_info()]
+    for member in others:
         with contextlib.suppress(psutil.NoSuchProcess):
-            total += member.memory_info().rss
-    return total / 1e6
+            # A worker's child that has not yet started its program is a view of the worker.
+            if member.ppid() == master.pid or member.exe() != master.exe():
+                found.append(member.memory_full_info())
+    return sum(each.pss for each in found) / 1e6, sum(each.rss for each in found) / 1e6
 
 
 def start_upload(url: str, body: bytes, sent: int) -> socket.socket:

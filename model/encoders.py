@@ -11,8 +11,9 @@ from PIL import Image
 from safetensors.numpy import load_file
 
 from model import dinov2, inception, siglip
-from model.graph import Array, Graph, open_session
+from model.graph import Array, Graph
 from model.hub import ModelError, cache_folder, checksum, hub_file
+from model.shared_session import SharedSession
 from model.stopwatch import stage
 
 log = logging.getLogger("opys")
@@ -116,7 +117,7 @@ class Encoder:
         self._side = ENCODERS[name].side
         path = graph_path(name)
         try:
-            self._session = open_session(prepare(name), threads)
+            self._session = SharedSession(prepare(name), threads)
         except ModelError:
             raise
         except Exception as error:
@@ -125,5 +126,4 @@ class Encoder:
     def __call__(self, photo: Image.Image) -> Array:
         """Features (rows, width). The first row sums up the whole photo."""
         with stage("encoder"):
-            features: Array = self._session.run(None, {"pixels": pixels(photo, self._side)})[0]
-        return features
+            return self._session.run({"pixels": pixels(photo, self._side)})

@@ -6,11 +6,13 @@ runtime's fused operators nor a decoder step with a key and value cache.
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import DTypeLike, NDArray
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 Array = NDArray[Any]
 Value = str | Array  # a tensor's name in the graph, or a constant
@@ -29,13 +31,15 @@ def cores() -> int:
 
 def open_session(
     graph: Path | bytes, threads: int = 1, *, keep_memory: bool = True
-) -> onnxruntime.InferenceSession:
-    """Without `keep_memory`, a graph whose inputs vary in size gives back what a run took."""
+) -> "onnxruntime.InferenceSession":
+    """Without `keep_memory`, what a run took goes back to the heap, for other graphs to use."""
+    import onnxruntime  # checking that an encoder is prepared need not pay for this import
+
     options = onnxruntime.SessionOptions()
     options.enable_cpu_mem_arena = options.enable_mem_pattern = keep_memory
     options.intra_op_num_threads = threads
-    # Otherwise the pool keeps spinning after a run, on a core that the next stage needs.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Long enough to bridge two operators. Any longer, and it spins on a core that others need.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 

@@ -63,7 +63,7 @@ class Namer:
         self._prompts = [(r["group"], r["label"]) for r in read_table(WEIGHTS / "prompts.tsv")]
         with np.load(VECTORS) as saved:
             self.vectors = unit(saved["phrases"].astype(np.float32))  # things, then prompts
-            self._word_vectors = saved["word_vectors"].astype(np.float32)
+            self._word_vectors = saved["word_vectors"]
             self._words = {str(word): row for row, word in enumerate(saved["words"])}
         if len(self.vectors) != len(self.things) + len(self._prompts):
             raise ValueError("The text vectors are stale: run python -m training.text_vectors")
@@ -98,4 +98,4 @@ class Namer:
     def fit(self, photo: Array, caption: str) -> float:
         """The likeness of a photo and a caption, whose text vector is estimated from its words."""
         rows = [0, *{self._words[word] for word in words(caption) if word in self._words}]
-        return float(unit(self._word_vectors[rows].sum(axis=0)) @ photo)
+        return float(unit(self._word_vectors[rows].sum(axis=0, dtype=np.float32)) @ photo)

@@ -9,8 +9,17 @@ from app.settings import Settings
 @click.pass_obj
 def serve(settings: Settings, host: str, port: int) -> None:
     """Serve the page and the API."""
-    from app.web.server import Server
+    from concurrent.futures import ProcessPoolExecutor
+
+    from app.server import Server
+
+    # A first download would outlast a worker's timeout, and leave the master process large.
+    with ProcessPoolExecutor(1) as apart:
+        apart.submit(_prepare, settings.model).result()
+    Server(settings, host, port).run()
+
+
+def _prepare(model: str) -> None:
     from model.bundle import prepare_encoder
 
-    prepare_encoder(settings.model)  # a first download would outlast a worker's timeout
-    Server(settings, host, port).run()
+    prepare_encoder(model)

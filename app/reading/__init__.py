@@ -1,15 +1,17 @@
 """Reads printed Ukrainian and English from a photo, at any rotation."""
 
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
+from app import memory
 from app.reading import layout, tesseract
 from app.reading.paddle import Paddle
 from app.reading.tesseract import ReadingError
 from app.reading.trust import trusted
-from model.graph import Array
+from model.graph import Array, cores
 from model.photo import read_photo
 
 __all__ = ["Reading", "ReadingError", "TextReader"]
@@ -29,11 +31,18 @@ class Reading:
 class TextReader:
     def __init__(self, threads: int) -> None:
         self._paddle = Paddle(threads)
+        self._turns = threading.Semaphore(max(1, cores() // threads))
 
     def read(self, data: bytes, *, closely: bool) -> Reading:
+        """Finding lines takes 110 bytes for a pixel, so no more read at once than have cores."""
+        with self._turns:
+            memory.give_back()
+            return self._read(data, closely=closely)
+
+    def _read(self, data: bytes, *, closely: bool) -> Reading:
         picture = np.asarray(read_photo(data, SIDE))
         found = self._paddle.find_lines(picture, CLOSE_LOOK if closely else GLANCE)
-        if not len(found):
+        if not len(found) or (not closely and layout.only_blobs(found, min(picture.shape[:2]))):
             return Reading("", None)
         boxes = layout.aligned(found[:MOST_LINES])
         if self._paddle.upside_down(

@@ -43,6 +43,12 @@ def longest(boxes: Array, count: int) -> Array:
     return np.asarray(boxes[np.argsort(-_size(boxes)[0])[:count]])
 
 
+def only_blobs(boxes: Array, side: int) -> bool:
+    """Whether all are large and squat: a pot or a mug that looks like one letter."""
+    short, long = np.sort(_size(boxes), axis=0)
+    return bool(((short > 0.4 * side) & (long < 1.6 * short)).all())
+
+
 def crop(picture: Array, box: Array) -> Array:
     """The line, straightened, at the height that the recognisers read."""
     length, height = (max(2, round(float(side))) for side in _size(box))

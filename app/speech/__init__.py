@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from app.description import Note
 from app.settings import Settings, VoiceName
-from app.speech import google, piper, rhvoice
+from app.speech import piper, rhvoice
 from app.speech.pronunciation import SPEAKABLE, pronounceable
 from app.speech.sound import AudioType, Sound, Voice, VoiceError, encode
 from model.stopwatch import stage
@@ -45,8 +45,11 @@ class Speaker:
             name: partial(rhvoice.speak, name) for name in rhvoice.NAMES
         }
         self._voices["piper"] = piper.Piper(settings.piper_voice)
-        online = partial(google.speak, settings.online_seconds)
-        self._voices["gtts"] = online if settings.voice == "gtts" else _not_allowed
+        self._voices["gtts"] = _not_allowed
+        if settings.voice == "gtts":
+            from app.speech import google
+
+            self._voices["gtts"] = partial(google.speak, settings.online_seconds)
 
     def offered(self) -> list[str]:
         """The voices for a listener to choose from. An online one only if it is the default."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import flask
 
+from app import memory
 from app.settings import Settings
 from app.web import access, api, classes_page, openapi, page, problems, uploads, watch
 from app.web.service import Service
@@ -24,6 +25,7 @@ HEADERS = {
 
 
 def create_app(settings: Settings | None = None) -> flask.Flask:
+    memory.share_one_heap()
     app, settings = flask.Flask("opys", root_path=str(ROOT)), settings or Settings()
     app.debug = False  # whatever FLASK_DEBUG says
     app.json.ensure_ascii = app.json.sort_keys = False  # type: ignore[attr-defined]

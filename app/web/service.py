@@ -30,8 +30,7 @@ def busy() -> ServiceUnavailable:
 class Lane:
     """A few lasting threads do the heavy work in turn, which keeps memory flat."""
 
-    def __init__(self) -> None:
-        width = max(2, cores())
+    def __init__(self, width: int) -> None:
         self._pool = ThreadPoolExecutor(width)
         self._places = threading.BoundedSemaphore(width + QUEUE)
 
@@ -58,7 +57,8 @@ class Service:
         self.settings, self.speaker = settings, Speaker(settings)
         self.sorter = Sorter(settings, cores())
         self._pipelines = Loaded(lambda _: Pipeline(settings, cores()))
-        self.photos, self.voices = Lane(), Lane()  # a slow voice holds up no caption
+        self.photos = Lane(cores() + 1)  # one more fills the gaps in which others wait for the GIL
+        self.voices = Lane(max(2, cores()))  # apart, so that a slow voice holds up no caption
 
     @property
     def pipeline(self) -> Pipeline:

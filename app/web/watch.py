@@ -4,12 +4,12 @@ import logging
 import re
 import time
 import uuid
-from typing import Any
 
 import flask
 import prometheus_client as prometheus
 from flask import request
 
+from app.logs import request_id
 from model import stopwatch
 
 log = logging.getLogger("opys.requests")
@@ -26,40 +26,6 @@ PROBES = ("/healthz", "/readyz", "/metrics")
 REQUEST_ID = re.compile(r"[0-9a-fA-F-]{16,64}")  # a proxy's own is kept, unless it could be text
 
 
-class WithRequestId(logging.Filter):
-    def filter(self, record: logging.LogRecord) -> bool:
-        if flask.has_app_context() and "request_id" in flask.g:
-            record.request_id = flask.g.request_id
-        # gunicorn quotes a malformed request, which may be a photo's bytes or a text.
-        if record.name == "gunicorn.error" and str(record.msg).startswith("Invalid request"):
-            record.msg, record.args = "A malformed request was refused.", ()
-        return True
-
-
-LOGGING: dict[str, Any] = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "filters": {"request": {"()": WithRequestId}},
-    "formatters": {
-        "json": {
-            "()": "pythonjsonlogger.json.JsonFormatter",
-            "fmt": "%(levelname)s %(message)s",
-            "rename_fields": {"levelname": "level"},
-            "timestamp": "time",
-        }
-    },
-    "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": "json", "filters": ["request"]}
-    },
-    "root": {"level": "WARNING", "handlers": ["stderr"]},
-    "loggers": {
-        "opys": {"level": "INFO"},
-        "gunicorn.error": {"level": "INFO", "handlers": [], "propagate": True},
-        "gunicorn.access": {"level": "ERROR", "handlers": []},  # its lines hold addresses and URLs
-    },
-}
-
-
 def install(app: flask.Flask) -> None:
     app.before_request(_begin)
     app.after_request(_end)
@@ -72,7 +38,7 @@ def metrics() -> flask.Response:
 
 def _begin() -> None:
     given = request.headers.get("X-Request-ID", "")
-    flask.g.request_id = given if REQUEST_ID.fullmatch(given) else uuid.uuid4().hex
+    request_id.set(given if REQUEST_ID.fullmatch(given) else uuid.uuid4().hex)
     flask.g.began, flask.g.stages = time.perf_counter(), stopwatch.start()
 
 
@@ -87,5 +53,6 @@ def _end(response: flask.Response) -> flask.Response:
         stages = {name: round(1000 * taken, 1) for name, taken in flask.g.stages.items()}
         facts = {"route": route, "status": status, "code": flask.g.get("problem")}
         log.info("request", extra={**facts, "ms": round(1000 * seconds, 1), "stages_ms": stages})
-    response.headers["X-Request-ID"] = flask.g.request_id
+    response.headers["X-Request-ID"] = str(request_id.get())
+    request_id.set(None)
     return response

@@ -5,20 +5,22 @@ import logging
 import socket
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import TConn, ThreadWorker
 
+from app.logs import LOGGING
 from app.settings import Settings
-from app.web import create_app, watch
 from model.hub import ModelError
-from model.photo_files import MAX_BYTES
+
+if TYPE_CHECKING:
+    import flask
 
 # A thread that waits for a slow upload costs next to nothing. The lanes bound the real work.
 THREADS, CONNECTIONS = 512, 900  # within the usual limit of 1,024 open files
+MOST_DRAINED = 100_000_000  # bytes of a refused upload
 ANSWER_SECONDS = 180  # to work out and send an answer, after the time for the upload
 
 
@@ -40,7 +42,7 @@ class Worker(ThreadWorker):
             # client would hold up all others for two seconds. This leaves nothing to wait for,
             # and lets a client that is still sending a refused upload get to read the refusal.
             with contextlib.suppress(OSError):
-                close_graceful(conn.sock.dup(), timeout=5, max_drain=2 * MAX_BYTES)
+                close_graceful(conn.sock.dup(), timeout=5, max_drain=MOST_DRAINED)
                 conn.sock.shutdown(socket.SHUT_RD)
         return keep
 
@@ -70,11 +72,13 @@ class Server(BaseApplication):
             "worker_connections": CONNECTIONS,
             "timeout": 120,
             "control_socket_disable": True,
-            "logconfig_dict": watch.LOGGING,
+            "logconfig_dict": LOGGING,
         }.items():
             self.cfg.set(name, value)
 
-    def load(self) -> flask.Flask:
+    def load(self) -> "flask.Flask":
+        from app.web import create_app  # in the worker only, so that the master stays small
+
         app = create_app(self.settings)
         try:
             _ = app.extensions["opys"].pipeline
