@@ -20,7 +20,7 @@ COPY LICENSE NOTICE /usr/share/doc/opys/
 RUN useradd --uid 10001 --no-create-home opys
 USER 10001
 # gunicorn keeps an empty heartbeat file in TMPDIR, and /dev/shm is writable under a read-only root.
-ENV HF_HUB_OFFLINE=1 TMPDIR=/dev/shm
+ENV TMPDIR=/dev/shm HF_HUB_OFFLINE=1 GLIBC_TUNABLES=glibc.malloc.hugetlb=1
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=5s --start-period=60s \
   CMD ["python3", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/readyz'); exit(c.getresponse().status != 200)"]

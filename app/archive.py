@@ -1,5 +1,6 @@
 """Rows of results as JSON Lines or CSV, and a file of them that a later run goes on with."""
 
+import contextlib
 import csv
 import io
 import json
@@ -68,6 +69,10 @@ def resume(path: Path, form: JsonLines | Csv) -> tuple[BinaryIO, set[str]]:
             for line in _whole_rows(old, form.ending):
                 done.add(form.read_key(line.decode()))
                 whole += len(line)
+            old.seek(whole)
+            if rest := old.read().decode(errors="ignore"):
+                with contextlib.suppress(json.JSONDecodeError):  # cut short, unless it is foreign
+                    form.read_key(rest)
     except (ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
         file.close()
         raise ArchiveError(f"{path} holds something else. Choose another --out.") from error

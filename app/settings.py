@@ -1,4 +1,4 @@
-"""The `OPYS_*` environment variables. docs/commands.md describes each."""
+"""The `OPYS_*` environment variables. docs/commands.md and docs/deployment.md describe them."""
 
 from ipaddress import ip_network
 from typing import Annotated, Literal, TypeVar

@@ -111,13 +111,16 @@ def contests(
     yield "caption", rivals, photos, large
 
     prints = [sample(seed).jpeg for seed in range(2000, 2000 + COUNT)]
+    large_prints = [twelve_megapixels(data) for data in prints]
+    del rivals["SmolVLM"]
+    yield "caption and reading", {"Tesseract": tesseract, **rivals}, prints, large_prints
+
     rivals = {
         "Tesseract": tesseract,
-        "page": doors.choose,
         "API": doors.api("/caption?audio=false&read=true"),
         "CLI": lambda data: doors.cli("describe", "--read", doors.file(data)),
     }
-    yield "reading", rivals, prints, [twelve_megapixels(data) for data in prints]
+    yield "reading closely", rivals, prints, large_prints
 
     doors.open("/", "voice")
     rivals = {

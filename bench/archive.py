@@ -21,9 +21,10 @@ def main(folder: Path) -> None:
                 Path(links, f"{number}{path.suffix}").symlink_to(path.resolve())
             out, began = Path(links, ".rows.jsonl"), time.perf_counter()
             command = [OPYS, "describe", links, "--out", str(out)]
-            *_, usage = os.wait4(os.posix_spawn(OPYS, command, os.environ), 0)
+            _, status, usage = os.wait4(os.posix_spawn(OPYS, command, os.environ), 0)
             seconds = time.perf_counter() - began
             figures = {
+                "exit status": os.waitstatus_to_exitcode(status),
                 "rows": out.read_bytes().count(b"\n"),
                 "peak MB": usage.ru_maxrss * 1024 / 1e6,
                 "seconds": seconds,

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from subprocess import Popen
 from typing import TypeVar
@@ -42,6 +43,14 @@ class Ask:
         return response.status, response.data
 
 
+def caption(url: str, file: bytes) -> bytes:
+    """A refusal is quick, and must not pass for speed."""
+    status, answer = Ask(CAPTION, file).send(url)
+    if status != 200:
+        raise RuntimeError(f"A photo got the status {status}.")
+    return answer
+
+
 def per_second(work: Callable[[T], object], inputs: Sequence[T], threads: int) -> float:
     with ThreadPoolExecutor(threads) as pool:
         began = time.perf_counter()
@@ -51,13 +60,13 @@ def per_second(work: Callable[[T], object], inputs: Sequence[T], threads: int) -
 
 def throughput(url: str, files: list[bytes]) -> float:
     """The encoder's rate is that of its better way to use the cores, on decoded photos."""
-    plain = [file for file in files if b'"text":""' in Ask(CAPTION, file).send(url)[1]]
+    plain = [file for file in files if b'"text":""' in caption(url, file)]
     photos = [read_photo(file) for file in plain]
     apart, together = Encoder("siglip-b16", 1), Encoder("siglip-b16", cores())
     rounds = [
         (
             max(per_second(apart, photos, cores()), per_second(together, photos, 1)),
-            per_second(lambda file: Ask(CAPTION, file).send(url), plain, CLIENTS),
+            per_second(partial(caption, url), plain, CLIENTS),
         )
         for _ in range(3)
     ]
@@ -145,7 +154,7 @@ def overload(url: str, file: bytes, capacity: float) -> None:
 
 def slow_uploads(url: str, files: list[bytes]) -> None:
     def rate() -> float:
-        return per_second(lambda file: Ask(CAPTION, file).send(url), files, CLIENTS)
+        return per_second(partial(caption, url), files, CLIENTS)
 
     before = rate()
     stalled = [start_upload(url, files[0], 100) for _ in range(300)]

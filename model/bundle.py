@@ -1,4 +1,4 @@
-"""A bundle: a folder with a manifest, a vocabulary and ONNX graphs. See docs/training.md."""
+"""A bundle: a folder with a manifest and ONNX graphs. See docs/training.md."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

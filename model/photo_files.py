@@ -37,11 +37,13 @@ class PhotoError(ValueError):
 
 
 def visible_files(folder: Path) -> Iterator[Path]:
-    """At any depth, in the order of their names."""
-    for parent, subfolders, names in os.walk(folder):
+    """At any depth, in the order of their names; then each folder that could not be listed."""
+    errors: list[OSError] = []
+    for parent, subfolders, names in os.walk(folder, onerror=errors.append):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         found = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from filter(Path.is_file, found)
+        yield from filter(os.path.isfile, found)
+    yield from (Path(error.filename) for error in errors)
 
 
 def named_as_photo(path: Path) -> bool:

@@ -43,7 +43,7 @@ export async function prepare(file) {
   }
 }
 
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor(message, retry) {
     super(message);
     this.retry = retry;

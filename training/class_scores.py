@@ -20,11 +20,18 @@ from training.pictures import Picture
 BINS = 15  # of confidence, for the expected calibration error
 
 
-def score_classifier(model: str, pictures: Sequence[Picture], out: Path) -> dict[str, float]:
-    """Percentages, from the bundle as it serves. Pictures labelled `none` are counted apart."""
+def classifier_for(model: str, pictures: Sequence[Picture]) -> Classifier:
     classifier = Classifier(model, threads=1)
+    if not pictures:
+        raise DataError("There are no pictures of any class.")
     if unknown := {picture.label for picture in pictures} - {*classifier.labels, NONE}:
         raise DataError(f"{model} has no class {min(unknown)}.")
+    return classifier
+
+
+def score_classifier(model: str, pictures: Sequence[Picture], out: Path) -> dict[str, float]:
+    """Percentages, from the bundle as it serves. Pictures labelled `none` are counted apart."""
+    classifier = classifier_for(model, pictures)
     with ThreadPoolExecutor(cores()) as pool:
         found = pool.map(lambda picture: classifier.classify(picture.photo()), pictures)
         pairs = list(zip(pictures, tqdm(found, total=len(pictures), unit="picture"), strict=True))
@@ -40,7 +47,7 @@ def score_classifier(model: str, pictures: Sequence[Picture], out: Path) -> dict
 
     out.mkdir(parents=True, exist_ok=True)
     (out / "scores.json").write_text(json.dumps(scores, indent=1))
-    said = [NONE if p.label == a.certainty == NONE else a.label for p, a in pairs]
+    said = [NONE if answer.certainty == "none" else answer.label for _, answer in pairs]
     save_confusion([picture.label for picture in pictures], said, out)
     return scores
 

@@ -88,10 +88,12 @@ def _cifar(names: Path, part: Part) -> Iterator[Picture]:
 
 
 def _class_folders(folder: Path) -> Iterator[Picture]:
-    for path in visible_files(folder):
-        label, *rest = path.relative_to(folder).parts
-        if rest and named_as_photo(path):
-            yield Picture(path, label)
+    for class_folder in sorted(filter(Path.is_dir, folder.glob("[!.]*"))):
+        for path in visible_files(class_folder):
+            if path.is_dir():
+                raise DataError(f"{path} cannot be listed.")
+            if named_as_photo(path):
+                yield Picture(path, class_folder.name)
 
 
 def _coco(folder: Path, split: Split) -> Iterator[Picture]:

@@ -1,4 +1,4 @@
-"""How each shipped bundle is trained."""
+"""How each model is trained."""
 
 from dataclasses import dataclass, replace
 from typing import Literal

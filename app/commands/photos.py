@@ -76,12 +76,16 @@ class Photos:
                 except archive.ArchiveError as error:
                     raise click.ClickException(str(error)) from error
                 stack.enter_context(file)
+                if done:
+                    click.echo(f"Skipping the {len(done)} photos in {self.out}.", err=True)
             elif self.as_csv:
                 file.write(form.header.encode())
 
+            # In a file, a path must mean the same photo wherever the next run starts.
+            paths = [path.absolute() if self.out else path for path in self.paths]
+
             def jobs() -> Iterator["Job"]:
-                found = batch.files(self.paths)
-                return (job for job in found if form.key(str(job[0])) not in done)
+                return (job for job in batch.files(paths) if form.key(str(job[0])) not in done)
 
             total, good, bad = sum(1 for _ in jobs()), 0, 0
             bar = tqdm(batch.rows(jobs(), work), total=total, disable=self.single or None)

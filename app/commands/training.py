@@ -56,7 +56,11 @@ def train(name: str, data: tuple[Path, ...], out: Path | None, **options: Any) -
         if name not in RECIPES:
             raise click.BadParameter(f"choose from {', '.join(RECIPES)}", param_hint="RECIPE")
         changes = {option: value for option, value in options.items() if value is not None}
-        if foreign := changes.keys() - vars(RECIPES[name]).keys():
+        foreign = changes.keys() - vars(RECIPES[name]).keys()
+        if not isinstance(RECIPES[name], ClassifierRecipe) or RECIPES[name].encoder:
+            foreign |= changes.keys() & {"multiplier", "mirror"}  # they are for convolutions
+            foreign |= {"optimizer muon"} if changes.get("optimizer") == "muon" else set()
+        if foreign:
             raise click.UsageError(f"{name} takes no --{min(foreign)}.")
         if "epochs" in changes and isinstance(RECIPES[name], ClassifierRecipe):
             changes.setdefault("steps", None)

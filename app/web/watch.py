@@ -33,6 +33,8 @@ def install(app: flask.Flask) -> None:
 
 
 def metrics() -> flask.Response:
+    if "X-Forwarded-For" in request.headers:  # a collector asks each replica directly
+        flask.abort(404)
     return flask.Response(prometheus.generate_latest(), content_type=prometheus.CONTENT_TYPE_LATEST)
 
 

@@ -70,6 +70,11 @@ def test_with_keys_only_their_holders_are_served():
     assert (client.get("/healthz").status_code, client.get("/metrics").status_code) == (200, 401)
 
 
+def test_metrics_are_not_served_through_a_proxy(client):
+    assert client.get("/metrics").status_code == 200
+    assert client.get("/metrics", headers={"X-Forwarded-For": "203.0.113.9"}).status_code == 404
+
+
 def test_a_short_key_is_refused_and_not_shown():
     done = opys("doctor", OPYS_API_KEYS="hunter2")
     assert "OPYS_API_KEYS" in done.stderr

@@ -45,11 +45,21 @@ def test_a_run_cut_off_mid_row_resumes_to_the_same_file(album, name):
         assert out.read_bytes() == whole
 
 
+def test_photos_of_one_name_in_two_folders_both_get_a_row(tmp_path, monkeypatch, cat):
+    for year in ("2025", "2026"):
+        (tmp_path / year).mkdir()
+        (tmp_path / year / "IMG_0001.jpg").write_bytes(cat)
+        monkeypatch.chdir(tmp_path / year)
+        opys(*QUICK, ".", "--out", "../all.jsonl")
+    assert len((tmp_path / "all.jsonl").read_text("utf-8").splitlines()) == 2
+
+
 @pytest.mark.parametrize(
     ("name", "held"),
     [
         ("notes.csv", "name,phone\r\nОля,1"),
         ("notes.jsonl", "my only copy"),
+        ("mine.json", json.dumps({"file": "a.jpg", "note": "mine"})),
         ("captions.jsonl", json.dumps({"file": "a.jpg", "spoken": "Кіт."}) + "\n"),
     ],
 )

@@ -65,4 +65,5 @@ def test_shipped_classifiers_keep_their_accuracy(model, floor, tmp_path):
     """On 200 pictures, so the floors are below the targets for all 10,000."""
     done = opys("evaluate", model, "--data", SHARED / "cifar10-sample", "--out", tmp_path)
     assert json.loads(done.stdout)["accuracy"] >= floor
-    assert (tmp_path / "confusion.csv").read_text().splitlines()[0] == ",".join(["", *TEN])
+    rows = [line.split(",") for line in (tmp_path / "confusion.csv").read_text().splitlines()[1:]]
+    assert [sum(map(int, counts)) for label, *counts in rows if label in TEN] == [20] * 10

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 import skimage.data
 from PIL import Image, ImageDraw
 
+from app.reading.layout import only_blobs
 from bench.print_samples import FONTS, render
 from tests import screens
 from tests.doors import caption
@@ -63,6 +65,12 @@ def test_texture_is_not_read_as_text(client, name):
     ).json
     assert answer["text"] == ""
     assert answer["notes"][-1]["code"] == "no_text"
+
+
+def test_a_round_thing_does_not_start_the_recognisers():
+    pot, word = [[20, 20], [200, 20], [200, 190], [20, 190]], [[9, 9], [60, 9], [60, 30], [9, 30]]
+    assert only_blobs(np.array([pot], float), 224)
+    assert not only_blobs(np.array([pot, word], float), 224)
 
 
 def test_a_photo_without_text_never_calls_the_reader(client, monkeypatch):

@@ -10,8 +10,8 @@ from PIL import Image
 from skimage.feature import graycomatrix, graycoprops
 from tqdm import tqdm
 
-from model.classifier import Classifier
 from model.graph import Array
+from training.class_scores import classifier_for
 from training.photo_sets import DataError
 from training.pictures import Picture
 from training.study.filters import FILTERS, GREYS, grey, shrink
@@ -27,6 +27,10 @@ def texture(tones: Array) -> dict[str, float]:
     """From the co-occurrence of neighbours in rows and in columns, over all 256 tones."""
     pairs = graycomatrix(tones, [1], [0, np.pi / 2], symmetric=True, normed=True)
     return {name: float(graycoprops(pairs, name).mean()) for name in ("homogeneity", "contrast")}
+
+
+def _greys(pixels: Array) -> list[tuple[str, str, Array]]:
+    return [(name, "1", grey(pixels, name)) for name in GREYS]
 
 
 def _variants(pixels: Array) -> Iterator[tuple[str, str, Array]]:
@@ -50,8 +54,7 @@ def _error(tones: Array, small: Array, by: str) -> float:
 def draw_sheet(photo: Image.Image, formula: str, path: Path) -> list[Row]:
     """The three greys, then a row for each way to shrink the chosen one."""
     pixels = np.asarray(photo)
-    greys = [(name, "1", grey(pixels, name)) for name in GREYS]
-    results = list(_variants(grey(pixels, formula)))
+    greys, results = _greys(pixels), list(_variants(grey(pixels, formula)))
     height = min(4, 2.6 * photo.height / photo.width) + 0.7
     size = (2.7 * len(FILTERS), height * (1 + len(SHRINKINGS)))
     figure = Figure(figsize=size, layout="constrained")
@@ -76,11 +79,11 @@ def draw_sheet(photo: Image.Image, formula: str, path: Path) -> list[Row]:
 
 def compare(pictures: Sequence[Picture], model: str) -> list[Row]:
     """Means over the pictures. The classifier sees them shrunk in colour, or grey at full size."""
-    classifier = Classifier(model, threads=1)
+    classifier = classifier_for(model, pictures)
     found: dict[tuple[str, str], dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for number, picture in enumerate(tqdm(pictures, unit="picture")):
         pixels = np.asarray(picture.photo())
-        greys = [(name, "1", grey(pixels, name)) for name in GREYS]
+        greys = _greys(pixels)
         for name, by, seen in [("colour", "1", pixels), *greys, *_variants(pixels)]:
             answer = classifier.classify(Image.fromarray(seen).convert("RGB"))
             found[name, by]["accuracy"].append(100 * (answer.label == picture.label))
