@@ -19,6 +19,7 @@ __all__ = ["Reading", "ReadingError", "TextReader"]
 SIDE = 1400  # the least that a large photo's shorter side is reduced to
 GLANCE, CLOSE_LOOK = 700_000, 2_000_000  # pixels in which lines are looked for
 MOST_LINES = 400
+FEW_LINES = 3
 WELL_READ = 0.5  # of the lines' length; with less, the text may be upside down
 
 
@@ -50,12 +51,7 @@ class TextReader:
         ):
             boxes = layout.turned(boxes)
 
-        texts, share = self._read_lines(picture, boxes)
-        if share < WELL_READ:
-            other_texts, other_share = self._read_lines(picture, layout.turned(boxes))
-            if other_share > share:
-                boxes, texts = layout.turned(boxes), other_texts
-
+        boxes, texts = self._read_either_way(picture, boxes)
         legible = [i for i, text in enumerate(texts) if text]
         if not legible:
             return Reading("", None)
@@ -63,12 +59,27 @@ class TextReader:
         text = "\n".join(" ".join(texts[legible[i]] for i in row) for row in rows)
         return Reading(text, layout.way_to_move(boxes[legible], picture.shape[1], picture.shape[0]))
 
-    def _read_lines(self, picture: Array, boxes: Array) -> tuple[list[str], float]:
-        """Each line's text, empty if it is noise, and the share of the print that was read."""
-        crops = [layout.crop(picture, box) for box in boxes]
+    def _read_either_way(self, picture: Array, boxes: Array) -> tuple[Array, list[str]]:
+        """The boxes as they are, or turned over if that reads better; and each line's text."""
+        ways = [boxes, layout.turned(boxes)]
+        # For a line or two, starting Tesseract again would cost more than reading them twice.
+        found = self._read_lines(picture, ways if len(boxes) <= FEW_LINES else ways[:1])
+        if found[0][1] >= WELL_READ:
+            return boxes, found[0][0]
+        if len(found) == 1:
+            found += self._read_lines(picture, ways[1:])
+        better = int(found[1][1] > found[0][1])
+        return ways[better], found[better][0]
+
+    def _read_lines(self, picture: Array, ways: list[Array]) -> list[tuple[list[str], float]]:
+        """For each way, the lines' texts, empty for noise, and the share of the print read."""
+        crops = [layout.crop(picture, box) for boxes in ways for box in boxes]
         with ThreadPoolExecutor(1) as pool:
             cyrillic = pool.submit(tesseract.read_lines, crops)
             latin = [self._paddle.read_line(crop) for crop in crops]
-        texts = trusted(cyrillic.result(), latin)
-        room = sum(2 * crop.shape[1] / crop.shape[0] for crop in crops)  # about that many letters
-        return texts, sum(map(len, texts)) / room
+        count, found = len(ways[0]), []
+        room = sum(2 * crop.shape[1] / crop.shape[0] for crop in crops[:count])  # in letters
+        for part in (slice(start, start + count) for start in range(0, len(crops), count)):
+            texts = trusted(cyrillic.result()[part], latin[part])
+            found.append((texts, sum(map(len, texts)) / room))
+        return found

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from model.graph import Array, open_session
 
@@ -17,6 +16,28 @@ def _tensor(picture: Array) -> Array:
     return np.asarray(picture[None, ..., ::-1].transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
 
 
+def _boxes(chances: Array) -> Array:
+    """(lines, 4, 2) from the finder's map of each line's shrunken core (Liao et al. 2020).
+
+    RapidOCR's own function for this takes longer to import than a label takes to read.
+    """
+    cores = cv2.dilate((chances > 0.3).astype(np.uint8), np.ones((2, 2), np.uint8))
+    boxes = []
+    for outline in cv2.findContours(cores, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0][:1000]:
+        centre, (width, height), angle = rectangle = cv2.minAreaRect(outline)
+        if min(width, height) >= 3 and _mean_within(chances, cv2.boxPoints(rectangle)) >= 0.5:
+            growth = 1.6 * width * height / (width + height)
+            boxes.append(cv2.boxPoints((centre, (width + growth, height + growth), angle)))
+    return np.reshape(boxes, (-1, 4, 2))
+
+
+def _mean_within(chances: Array, corners: Array) -> float:
+    corners = corners.clip(0, np.array(chances.shape[::-1]) - 1).astype(np.int32)
+    left, top, width, height = cv2.boundingRect(corners)
+    inside = cv2.fillPoly(np.zeros((height, width), np.uint8), [corners - (left, top)], 1)
+    return float(chances[top : top + height, left : left + width][inside > 0].mean())
+
+
 class Paddle:
     def __init__(self, threads: int) -> None:
         self._finder = open_session(MODELS / "PP-OCRv6_det_small.onnx", threads, keep_memory=False)
@@ -24,7 +45,6 @@ class Paddle:
         self._reader = open_session(MODELS / "PP-OCRv6_rec_small.onnx", keep_memory=False)
         letters = self._reader.get_modelmeta().custom_metadata_map["character"].split("\n")
         self._letters = ["", *letters, " "]
-        self._boxes = DBPostProcess(thresh=0.3, box_thresh=0.5, unclip_ratio=1.6, use_dilation=True)
 
     def find_lines(self, picture: Array, pixels: int) -> Array:
         """Boxes (lines, 4, 2), the largest first."""
@@ -34,8 +54,9 @@ class Paddle:
         small = cv2.resize(
             picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
         )
-        boxes, _ = self._boxes(self._finder.run(None, {"x": _tensor(small)})[0], (height, width))
-        return np.array(sorted(np.asarray(boxes, np.float32), key=cv2.contourArea, reverse=True))
+        boxes = _boxes(self._finder.run(None, {"x": _tensor(small)})[0][0, 0])
+        boxes = (boxes * np.divide((width, height), size)).round().clip(0, (width - 1, height - 1))
+        return np.array(sorted(boxes.astype(np.float32), key=cv2.contourArea, reverse=True))
 
     def upside_down(self, lines: list[Array]) -> bool:
         starts = [cv2.resize(line[:, :300], (192, 48)) for line in lines]

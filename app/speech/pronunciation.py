@@ -42,9 +42,8 @@ LATIN = dict(
 )
 
 # "1 500 мг" is one number, but "Омега-3 500 мг" and "№10 500 мг" are two.
-_AMOUNT = (
-    r"((?<![\w-])(?<!номер )(?<!номер  )[1-9]\d{0,2}(?: \d{3}){1,2}|\d{1,9})(?:[.,](\d{1,3}))?"
-)
+_GROUPED = r"(?<!\w)(?<![^\W\d]-)(?<!номер )[1-9]\d{0,2}(?: \d{3}){1,2}"
+_AMOUNT = rf"({_GROUPED}|\d{{1,9}})(?:[.,](\d{{1,3}}))?"
 _UNIT = "|".join(map(re.escape, sorted({*UNITS, *SAME_UNIT}, key=len, reverse=True)))
 _DATE = r"(?<![\d.])(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.((?:19|20)\d\d)\b(?: ?(?:року\b|р\b))?"
 
@@ -74,7 +73,7 @@ def cyrillic(text: str) -> str:
 
 def _numbers(text: str) -> str:
     text = re.sub(_DATE, _date, text)
-    text = re.sub(r"(?<!\S)[-−](?=\d)", "мінус ", text).replace("№", "номер ")
+    text = re.sub(r"(?<!\S)[-−](?=\d)", "мінус ", text).replace("№ ", "№").replace("№", "номер ")
     text = re.sub(rf"([$€₴]) ?({_AMOUNT})", r"\2 \1", text)
     text = re.sub(rf"(?<![\d.,]){_AMOUNT} ?({_UNIT})(?!\w)", _measure, text, flags=re.IGNORECASE)
     text = re.sub(r"(?<=\d)[.,](?=\d)", " кома ", text)
