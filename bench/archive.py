@@ -1,6 +1,8 @@
 """`opys describe FOLDER --out` on 100 photos and on 10,000: peak memory and pace.
 
 python -m bench.archive FOLDER_OF_PHOTOS
+
+Four of each are print, so that both runs load and use the text reader.
 """
 
 import os
@@ -9,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from bench.print_samples import sample
 from bench.servers import OPYS
 from bench.timing import show
 from model.photo_files import visible_files
@@ -17,8 +20,10 @@ from model.photo_files import visible_files
 def main(folder: Path) -> None:
     for count in (100, 10_000):
         with tempfile.TemporaryDirectory() as links:
-            for number, path in zip(range(count), visible_files(folder), strict=False):
+            for number, path in zip(range(4, count), visible_files(folder), strict=False):
                 Path(links, f"{number}{path.suffix}").symlink_to(path.resolve())
+            for seed in range(4):
+                Path(links, f"print-{seed}.jpg").write_bytes(sample(seed).jpeg)
             out, began = Path(links, ".rows.jsonl"), time.perf_counter()
             command = [OPYS, "describe", links, "--out", str(out)]
             _, status, usage = os.wait4(os.posix_spawn(OPYS, command, os.environ), 0)

@@ -68,10 +68,11 @@ def throughput(url: str, files: list[bytes]) -> float:
             max(per_second(apart, photos, cores()), per_second(together, photos, 1)),
             per_second(partial(caption, url), plain, CLIENTS),
         )
-        for _ in range(3)
+        for _ in range(5)
     ]
     encoder, server = np.median(rounds, axis=0).tolist()
-    show("Photos a second", {"encoder": encoder, "server": server, "share": server / encoder})
+    shares = sorted(round(ours / alone, 3) for alone, ours in rounds)
+    show("Photos a second", {"encoder": encoder, "server": server, "share in each round": shares})
     return float(server)
 
 

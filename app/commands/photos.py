@@ -63,9 +63,10 @@ class Photos:
         """Prints or stores each row, passes a good one to `then`, and exits."""
         from tqdm import tqdm
 
-        from app import archive, batch
+        from app import archive, batch, memory
         from model.plain_text import printable
 
+        memory.share_one_heap()
         named_csv = bool(self.out and self.out.suffix.lower() == ".csv" and not self.as_json)
         form = archive.Csv(columns) if self.as_csv or named_csv else archive.JsonLines(columns)
         with ExitStack() as stack:
