@@ -1,5 +1,6 @@
 """Many files through one function, on all cores, in order and in constant memory."""
 
+import mimetypes
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +9,7 @@ from typing import Any
 
 from app.wording import say
 from model.graph import cores
-from model.photo_files import MAX_BYTES, PhotoError, named_as_photo, visible_files
+from model.photo_files import MAX_BYTES, PhotoError, visible_files
 
 Row = dict[str, Any]
 Job = tuple[Path, bool]  # a file, and whether the user named it rather than its folder
@@ -45,7 +46,7 @@ def _row(work: Callable[[bytes], Row], path: Path, named: bool) -> Row | None:
             return {"file": str(path), **work(data)}
         except PhotoError as error:
             code, detail = error.code, say(f"error.{error.code}")
-        meant = named or named_as_photo(path)
+        meant = named or (mimetypes.guess_type(path)[0] or "").startswith("image/")
         if not meant and code in ("empty_file", "not_an_image", "too_many_bytes"):
             return None
     return {"file": str(path), "error": {"code": code, "detail": detail}}

@@ -32,6 +32,13 @@ def test_a_bad_file_does_not_stop_a_folder(cat_file, tmp_path):
     assert "coffee" in rows["no ending"]["caption_en"]
 
 
+def test_a_picture_in_a_format_that_we_lack_is_not_passed_over(cat_file, tmp_path):
+    (tmp_path / "logo.svg").write_text("<svg/>")
+    done = opys("describe", tmp_path)
+    assert done.returncode == 1
+    assert "logo.svg" in done.stderr
+
+
 def test_a_file_name_cannot_write_to_the_terminal(cat, tmp_path):
     (tmp_path / "a\x1b[2J\nb\udcff.jpg").write_bytes(cat)
     (line,) = opys("describe", tmp_path).stdout.splitlines()
