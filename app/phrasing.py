@@ -4,9 +4,10 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from app.description import Certainty, Note
+from app.description import Note
 from app.wording import say
 from model import ukrainian
+from model.classifier import Certainty
 from model.naming import Thing
 from model.sight import Sight
 from model.vocabulary import sentence

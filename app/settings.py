@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 VoiceName = Literal["volodymyr", "anatol", "marianna", "natalia", "piper", "gtts"]
+WIDEST_BEAM = 10
 
 T = TypeVar("T")
 _split = BeforeValidator(lambda v: v.replace(",", " ").split() if isinstance(v, str) else v)

@@ -41,16 +41,21 @@ class Manifest(BaseModel, frozen=True):
         (folder / "manifest.json").write_text(text + "\n", "utf-8")
 
 
-def bundle_folder(name: str) -> Path:
-    """A shipped bundle by name, or any by path."""
-    return WEIGHTS / name if name in (*CAPTIONERS, *CLASSIFIERS, "translator") else Path(name)
+@contextmanager
+def named_in_errors(folder: Path, kind: Kind | None) -> Iterator[None]:
+    try:
+        yield
+    except ModelError:
+        raise
+    except Exception as error:
+        raise ModelError(f"Cannot open {folder} as a {kind or 'model'} bundle: {error}") from error
 
 
 @contextmanager
 def open_bundle(name: str, kind: Kind | None = None) -> Iterator[tuple[Path, Manifest]]:
-    """A failure to read the bundle, here or in the caller's block, names it."""
-    folder = bundle_folder(name)
-    try:
+    """A shipped bundle by name, or any by path. A failure to read it names the bundle."""
+    folder = WEIGHTS / name if name in (*CAPTIONERS, *CLASSIFIERS, "translator") else Path(name)
+    with named_in_errors(folder, kind):
         manifest = Manifest.model_validate_json((folder / "manifest.json").read_bytes())
         if kind and manifest.kind != kind:
             raise ValueError(f"it holds a {manifest.kind}")
@@ -58,10 +63,6 @@ def open_bundle(name: str, kind: Kind | None = None) -> Iterator[tuple[Path, Man
             if checksum(folder / file) != expected:
                 raise ValueError(f"{file} is damaged. Install or copy it again.")
         yield folder, manifest
-    except ModelError:
-        raise
-    except Exception as error:
-        raise ModelError(f"Cannot open {folder} as a {kind or 'model'} bundle: {error}") from error
 
 
 class Decoder:

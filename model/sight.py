@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from model import evidence, exposure, objects, picture_kind
-from model.bundle import open_bundle
+from model.bundle import named_in_errors
 from model.captioner import Captioner
 from model.evidence import Calibration, Evidence, Examiner
 from model.exposure import Flaw
@@ -47,9 +47,9 @@ class Sight:
 class Observer:
     def __init__(self, captioner: Captioner) -> None:
         self._captioner, self._examiner = captioner, None
-        with open_bundle(str(captioner.folder), "captioner") as (folder, _):
-            if (folder / evidence.FILE).exists():
-                self._examiner = Examiner(self._captioner, Calibration.load(folder))
+        with named_in_errors(captioner.folder, "captioner"):
+            if (captioner.folder / evidence.FILE).exists():
+                self._examiner = Examiner(captioner, Calibration.load(captioner.folder))
 
     def observe(self, photo: Image.Image, beam: int | None) -> Sight:
         light, examiner = exposure.measure(photo), self._examiner

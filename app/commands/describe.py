@@ -5,7 +5,7 @@ import click
 
 from app.commands.photos import Photos, photo_options
 from app.commands.speak import AudioFile, write_speech
-from app.settings import Settings
+from app.settings import WIDEST_BEAM, Settings
 
 COLUMNS = ("spoken", "caption", "caption_en", "certainty", "confidence", "kind", "text", "model")
 
@@ -13,7 +13,7 @@ COLUMNS = ("spoken", "caption", "caption_en", "certainty", "confidence", "kind",
 @click.command()
 @photo_options
 @click.option("--model", help="siglip, inception-lstm, or the path of a bundle.")
-@click.option("--beam", type=click.IntRange(1, 10), help="1 is greedy search.")
+@click.option("--beam", type=click.IntRange(1, WIDEST_BEAM), help="1 is greedy search.")
 @click.option("--read", is_flag=True, help="Look hard for printed text, and say all of it.")
 @click.option("--audio", type=AudioFile(dir_okay=False), help="Speak into a .wav or .mp3 file.")
 @click.pass_obj

@@ -88,17 +88,18 @@ class Photos:
             def jobs() -> Iterator["Job"]:
                 return (job for job in batch.files(paths) if form.key(str(job[0])) not in done)
 
+            rows_on_stdout = (self.as_json or self.as_csv) and not self.out
             total, good, bad = sum(1 for _ in jobs()), 0, 0
             bar = tqdm(batch.rows(jobs(), work), total=total, disable=self.single or None)
             for row in filter(None, stack.enter_context(bar)):
                 name = printable(row["file"])
                 with tqdm.external_write_mode():
-                    if self.out or self.as_json or self.as_csv:
+                    if self.out or rows_on_stdout:
                         file.write(form.line(row).encode(errors="backslashreplace"))
                         file.flush()
                     elif "error" not in row:
                         click.echo(said(row) if self.single else f"{name}: {said(row)}")
-                    if "error" in row and (self.out or not (self.as_json or self.as_csv)):
+                    if "error" in row and not rows_on_stdout:
                         click.echo(f"{name}: {row['error']['detail']}", err=True)
                 if "error" in row:
                     bad += 1

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import click
 
-from app.settings import Settings
+from app.settings import WIDEST_BEAM, Settings
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -94,7 +94,7 @@ def tfrecords(data: Path, out: Path) -> None:
 @click.argument("model")
 @click.option("--data", type=FOLDER, required=True)
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
-@click.option("--beam", type=click.IntRange(1, 10))
+@click.option("--beam", type=click.IntRange(1, WIDEST_BEAM))
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="[runs/evaluation]")
 @click.pass_obj
 def evaluate(

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, field_validator
 from werkzeug.exceptions import ServiceUnavailable
 
 from app.description import Audio, Description, Note
+from app.settings import WIDEST_BEAM
 from app.sorting import UNSHIPPED, Verdict
 from app.speech import LONGEST_TEXT, Speech, SpeechRequest, VoiceOptions
 from app.speech.sound import AudioType, VoiceError
@@ -27,7 +28,9 @@ LONGEST_BODY = 16 * LONGEST_TEXT  # of a request for speech: more than any escap
 
 class CaptionOptions(VoiceOptions):
     model: CaptionerName | None = None
-    beam: Annotated[int, Field(ge=1, le=10)] | None = Field(None, description="1 is greedy search.")
+    beam: Annotated[int, Field(ge=1, le=WIDEST_BEAM)] | None = Field(
+        None, description="1 is greedy search."
+    )
     audio: bool = True
     read: bool = Field(False, description="Look hard for printed text, and say all of it.")
 
