@@ -15,6 +15,7 @@ FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "GIF", "BMP", "TIFF")
 SIGNATURE = re.compile(
     rb"\xff\xd8\xff|\x89PNG|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(?:hei|mif1|avif)", re.DOTALL
 )
+END = b"\xff\xd9"  # of a JPEG
 MAX_BYTES = 50 * 1024 * 1024
 # Pixels that are really held. A JPEG is decoded at up to an eighth of its side, so a 200-megapixel
 # one passes, unless it has several scans, as a progressive one does: then all of it is held.
@@ -85,12 +86,15 @@ def _open_jpeg(data: bytes, side: int) -> tuple[Image.Image, int]:
     file = io.BytesIO(data + _jpeg_ending(data))
     image = JpegImagePlugin.JpegImageFile(file)
     whole, header = image.width * image.height, file.tell() - 8 - 2 * image.layers
-    one_scan = data.startswith(b"\xff\xda", header)  # the first scan lists every component
+    # It has only one if the first scan lists every component.
+    one_scan = data.startswith(b"\xff\xda", header) and "progressive" not in image.info
+    if one_scan and data.endswith(END):
+        # Some programs close a cut file with the marker, so it goes. In its place come zeros for
+        # about a hundredth of the picture, lest a camera that ends a little early be refused.
+        file.seek(-len(END), io.SEEK_END)
+        file.write(bytes(16 + min(whole // 100, len(data))))
     image.draft(None, (side, side))
-    return (
-        image,
-        image.width * image.height if one_scan and "progressive" not in image.info else whole,
-    )
+    return image, image.width * image.height if one_scan else whole
 
 
 def _jpeg_ending(jpeg: bytes) -> bytes:
@@ -100,7 +104,7 @@ def _jpeg_ending(jpeg: bytes) -> bytes:
     little to read ahead into. A progressive one needs the marker, and gets it if its scans
     cover all 64 coefficients of each component down to the last bit.
     """
-    if jpeg.endswith(b"\xff\xd9"):
+    if jpeg.endswith(END):
         return b""
     covered, components = 0, 1
     for found in re.finditer(
@@ -109,4 +113,4 @@ def _jpeg_ending(jpeg: bytes) -> bytes:
         count, (first, last, bits) = found[0][4], found[0][-3:]
         if (first, last) != (0, 63) and bits % 16 == 0:
             covered, components = covered + count * (last - first + 1), max(components, count)
-    return b"\xff\xd9" if covered >= 64 * components else bytes(16)
+    return END if covered >= 64 * components else bytes(16)
