@@ -17,7 +17,7 @@ IF_KNOWN = Field(exclude_if=lambda value: value is None)  # not every model can 
 @dataclass(frozen=True)
 class Note:
     code: str
-    fields: Mapping[str, str] = field(default_factory=dict)
+    fields: Mapping[str, object] = field(default_factory=dict)
 
     def message(self, language: Language = "uk") -> str:
         return say(f"note.{self.code}", language, **self.fields)

@@ -79,8 +79,9 @@ function repeat() {
 
 async function copy() {
   if (!answer) return fail(words.no_photo);
+  const said = answer.text.split("\n").every((line) => answer.spoken.includes(line));
   try {
-    await navigator.clipboard.writeText([answer.spoken, answer.text].join("\n\n").trim());
+    await navigator.clipboard.writeText(said ? answer.spoken : `${answer.spoken}\n\n${answer.text}`);
     say(words.copied);
   } catch {
     fail(words.not_copied);

@@ -34,7 +34,7 @@ class Speech:
 
 
 def _not_allowed(text: str, rate: float) -> Sound:
-    raise VoiceError("gtts needs the setting OPYS_VOICE=gtts")
+    raise VoiceError("not_allowed")
 
 
 class Speaker:
@@ -73,5 +73,5 @@ class Speaker:
             if voice == FALLBACK:
                 raise
             sound = self._voices[FALLBACK](text, rate)
-            notes = (Note("other_voice", {"cause": str(error)}),)
+            notes = (Note("other_voice", {"cause": error.cause}),)
         return Speech(encode(sound, rate, audio_type), notes)

@@ -19,9 +19,9 @@ def speak(seconds: float, text: str, rate: float) -> Sound:
         bodies = gTTS(text, lang="uk", lang_check=False).get_bodies()  # one for 100 characters
         parts = within(seconds * len(bodies), lambda: [_fetch(body, seconds) for body in bodies])
     except requests.HTTPError as error:
-        raise VoiceError(f"Google answered {error.response.status_code}") from error
+        raise VoiceError("failed", engine="Google", status=error.response.status_code) from error
     except (requests.RequestException, TimeoutError, AssertionError) as error:
-        raise VoiceError(f"Google could not be reached ({type(error).__name__})") from error
+        raise VoiceError("unreachable", engine=f"Google ({type(error).__name__})") from error
     return Sound(np.concatenate([decode(part).samples for part in parts]), SAMPLE_RATE)
 
 
@@ -30,5 +30,5 @@ def _fetch(body: str, seconds: float) -> bytes:
     response.raise_for_status()
     found = AUDIO.search(response.text)
     if not found:
-        raise VoiceError("Google returned no audio")
+        raise VoiceError("no_audio")
     return base64.b64decode(found[1] + "==")

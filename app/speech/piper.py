@@ -23,22 +23,20 @@ class Piper:
         try:
             from piper import PiperVoice
         except ImportError as error:
-            raise VoiceError("the piper extra is not installed") from error
+            raise VoiceError("not_installed", engine="Piper") from error
         try:
             model, config = (hub_file(REPO, REVISION, self._file + end) for end in ("", ".json"))
             return PiperVoice.load(model, config)
         except Exception as error:
-            raise VoiceError(f"cannot get the Piper voice {self._file}") from error
+            raise VoiceError("no_file", file=self._file) from error
 
     def __call__(self, text: str, rate: float) -> Sound:
         with self._lock:
             config = self._voice.config
-            if (
-                config.phoneme_type == "text"
-            ):  # such a voice reads small letters of its own alphabet
+            if config.phoneme_type == "text":  # it reads small letters of its own alphabet
                 text = cyrillic(text.lower()).replace("’", "'")
                 text = "".join(letter for letter in text if letter in config.phoneme_id_map)
             parts = [chunk.audio_float_array for chunk in self._voice.synthesize(text)]
         if not parts:
-            raise VoiceError("Piper returned no audio")
+            raise VoiceError("no_audio")
         return Sound(np.concatenate(parts), config.sample_rate)

@@ -46,6 +46,7 @@ _GROUPED = r"(?<!\w)(?<![^\W\d]-)(?<!номер )[1-9]\d{0,2}(?: \d{3}){1,2}"
 _AMOUNT = rf"({_GROUPED}|\d{{1,9}})(?:[.,](\d{{1,3}}))?"
 _UNIT = "|".join(map(re.escape, sorted({*UNITS, *SAME_UNIT}, key=len, reverse=True)))
 _DATE = r"(?<![\d.])(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.((?:19|20)\d\d)\b(?: ?(?:року\b|р\b))?"
+_GENITIVE = re.compile(r"\b(?:до|від|з|із|після)[:. ]*$", re.IGNORECASE)
 
 
 def pronounceable(text: str) -> str:
@@ -118,6 +119,12 @@ def _date(found: re.Match[str]) -> str:
     day, year = (
         num2words(int(found[i]), lang="uk", to="ordinal").replace("'", "’") for i in (1, 3)
     )
-    day = re.sub("ий$", "е", re.sub("ій$", "є", day))
-    year = re.sub("ий$", "ого", re.sub("ій$", "ього", year))
-    return f"{day} {MONTHS[int(found[2]) - 1]} {year} року"
+    if _GENITIVE.search(found.string, max(0, found.start() - 12), found.start()):
+        day = _genitive(day)
+    else:
+        day = re.sub("ий$", "е", re.sub("ій$", "є", day))
+    return f"{day} {MONTHS[int(found[2]) - 1]} {_genitive(year)} року"
+
+
+def _genitive(ordinal: str) -> str:
+    return re.sub("ий$", "ого", re.sub("ій$", "ього", ordinal))

@@ -53,9 +53,9 @@ def _run(name: str, text: str, rate: float) -> Sound:
             timeout=5 + len(text) / 50,
         )
     except FileNotFoundError as error:
-        raise VoiceError("RHVoice is not installed") from error
+        raise VoiceError("not_installed", engine="RHVoice") from error
     except subprocess.TimeoutExpired as error:
-        raise VoiceError("RHVoice did not answer in time") from error
+        raise VoiceError("late", engine="RHVoice") from error
     except subprocess.CalledProcessError as error:
-        raise VoiceError(f"RHVoice failed with status {error.returncode}") from error
+        raise VoiceError("failed", engine="RHVoice", status=error.returncode) from error
     return decode(done.stdout, percent / PACE)

@@ -8,6 +8,7 @@ from typing import Literal
 import av
 import numpy as np
 
+from app.wording import Phrase, say
 from model.graph import Array
 
 AudioType = Literal["audio/mpeg", "audio/wav"]
@@ -19,6 +20,10 @@ PEAK = 0.95
 
 class VoiceError(RuntimeError):
     """A voice could not speak. The message names the cause, and never holds the text."""
+
+    def __init__(self, fault: str, **fields: object) -> None:
+        self.cause = Phrase(f"voice_fault.{fault}", fields)
+        super().__init__(say(self.cause.key, "en", **fields))
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,7 @@ def decode(file: bytes, rate: float = 1) -> Sound:
             ]
         return Sound(np.concatenate([frame.to_ndarray()[0] for frame in frames]), SAMPLE_RATE, rate)
     except (av.FFmpegError, ValueError, IndexError) as error:
-        raise VoiceError("the voice returned no audio") from error
+        raise VoiceError("no_audio") from error
 
 
 def encode(sound: Sound, rate: float, audio_type: AudioType) -> bytes:

@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import flask
@@ -48,7 +48,7 @@ class ProblemBody:
 class Problem(Exception):
     status: int
     code: str
-    fields: dict[str, str] = field(default_factory=dict)
+    fields: Mapping[str, object] = field(default_factory=dict)
 
     def detail(self, language: Language = "uk") -> str:
         return say(f"error.{self.code}", language, **self.fields)
@@ -69,7 +69,7 @@ def _explain(error: Exception) -> Problem:
             option = str(first["loc"][0]) if first["loc"] else "body"
             return Problem(400, "bad_option", {"option": option, "cause": first["msg"]})
         case VoiceError():
-            return Problem(503, "no_voice", {"cause": str(error)})
+            return Problem(503, "no_voice", {"cause": error.cause})
         case ModelError():
             log.error("%s", error)
             return Problem(503, "no_model")

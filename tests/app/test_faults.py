@@ -88,7 +88,7 @@ def test_a_hung_voice_and_a_hung_reader_cost_only_their_part(cat, tmp_path):
         assert ask(url, cat).json()["notes"] == []
         for answer in (future.result().json() for future in spoken):
             assert "cat" in answer["caption_en"]
-            assert "did not answer in time" in answer["notes"][0]["message"]
+            assert "RHVoice не відповів вчасно" in answer["notes"][0]["message"]
         assert [note["code"] for note in read.result().json()["notes"]] == ["no_reader"]
         assert len(family(process)) == 2
 

@@ -168,6 +168,14 @@ def test_history_and_copying(visit, cat):
     expect(page.get_by_role("listitem")).to_have_count(0)
 
 
+def test_short_printed_text_is_copied_once(visit):
+    page = visit(permissions=["clipboard-read", "clipboard-write"])
+    choose(page, saved(render(["Молоко пастеризоване", "Гречана крупа"], "label", FONTS[0])))
+    expect(page.locator("#text")).to_contain_text("Молоко")
+    button(page, "copy").click()
+    assert page.evaluate("navigator.clipboard.readText()").count("Молоко") == 1
+
+
 SPY = (
     "const real = fetch;"
     "fetch = (url, o) => { if (url.startsWith('caption')) window.sent = o.body;"

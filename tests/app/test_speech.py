@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.speech import rhvoice
 from app.speech.pronunciation import pronounceable
-from app.speech.sound import decode
+from app.speech.sound import VoiceError, decode
 from app.web import create_app
 
 TEXT = "Чорний собака біжить по траві біля дерев’яного паркану."
@@ -83,7 +84,8 @@ def test_a_bad_request_names_the_option(client, body, option):
         ("900-1 500 грн", "дев’ятсот -одна тисяча п’ятсот гривень"),
         ("$3", "три долари"),
         ("молоко 2,5% 900г", "молоко два кома п’ять відсотка дев’ятсот грамів"),
-        ("до 03.05.2027", "до третє травня дві тисячі двадцять сьомого року"),
+        ("до 03.05.2027", "до третього травня дві тисячі двадцять сьомого року"),
+        ("Дата 21.01.2020", "Дата двадцять перше січня дві тисячі двадцятого року"),
         ("від -5°C", "від мінус п’ять градусів"),
         ("код 007", "код нуль нуль сім"),
         ("мʼяч і п'ять", "м’яч і п’ять"),
@@ -98,6 +100,18 @@ def test_pronunciation(written, said):
 @given(st.text("0123456789 .,-$₴%грнлк\n", max_size=30))
 def test_no_digit_is_left_among_ukrainian_words(text):
     assert not re.search(r"\d", pronounceable(text))
+
+
+def test_a_voice_that_is_not_installed_does_not_read_just_the_latin_words():
+    with pytest.raises(VoiceError):
+        rhvoice.speak("nobody", "Чай Green Hill", 1)
+
+
+def test_why_there_is_no_voice_is_said_in_the_listeners_language(client, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    for language, cause in (("uk", "RHVoice не встановлено."), ("en", "RHVoice is not installed.")):
+        answer = client.post("/speech", json={"text": TEXT}, headers={"Accept-Language": language})
+        assert answer.json["detail"].endswith(cause)
 
 
 def test_piper_speaks_with_a_voice_from_the_hub(monkeypatch):
