@@ -2,22 +2,24 @@
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from app import memory
 
 T = TypeVar("T")
+Names = TypeVarTuple("Names")
 
 
-class Loaded(Generic[T]):
-    def __init__(self, load: Callable[[str], T]) -> None:
-        self._load, self._lock = load, threading.Lock()
-        self._models: dict[str, T] = {}
+def loaded_once(load: Callable[[*Names], T]) -> Callable[[*Names], T]:
+    """`functools.cache` would load a model again for each thread that asks meanwhile."""
+    lock, models = threading.Lock(), dict[tuple[*Names], T]()
 
-    def __getitem__(self, name: str) -> T:
-        if name not in self._models:  # a loaded model does not wait for another's loading
-            with self._lock:
-                if name not in self._models:
-                    self._models[name] = self._load(name)
-                    memory.give_back()  # loading leaves a freed copy of the weights
-        return self._models[name]
+    def model(*names: *Names) -> T:
+        if names not in models:  # a loaded model does not wait for another's loading
+            with lock:
+                if names not in models:
+                    with memory.loading():
+                        models[names] = load(*names)
+        return models[names]
+
+    return model

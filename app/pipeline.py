@@ -4,9 +4,11 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from PIL import Image
+
 from app import phrasing
 from app.description import Description, Note, Object
-from app.loaded import Loaded
+from app.loaded import loaded_once
 from app.settings import Settings
 from model.bundle import CAPTIONERS
 from model.captioner import Captioner
@@ -26,18 +28,20 @@ class Pipeline:
     def __init__(self, settings: Settings, threads: int) -> None:
         self.settings, self._threads = settings, threads
         self._translator = Translator(settings.translator_bundle)
-        self._observers, self._readers = Loaded(self._observer), Loaded(self._reader)
-        self._observers[settings.model]
+        self._observer = loaded_once(self._load_observer)
+        self._reader = loaded_once(self._load_reader)
+        self._observer(settings.model)
 
     def describe(
         self, data: bytes, model: str | None = None, beam: int | None = None, *, read: bool = False
     ) -> Description:
         """Raises PhotoError for a file that cannot be read."""
-        model = model or self.settings.model
-        sight = self._observers[model].observe(read_photo(data), beam)
+        model, photo = model or self.settings.model, read_photo(data)
+        sight = self._observer(model).observe(photo, beam)
         caption, caption_en, certainty, notes = self._caption(sight)
 
-        text, advice = self._read(data, insist=read) if read or sight.has_text else ("", [])
+        wanted = read or self._worth_reading(photo, sight)
+        text, advice = self._read(data, insist=read) if wanted else ("", [])
         if sight.flaw:
             advice.insert(0, Note(sight.flaw))
         elif caption is None and not text:
@@ -68,12 +72,19 @@ class Pipeline:
         sure = sight.sure and not translation.doubtful
         return translation.text, sight.scene, "sure" if sure else "unsure", notes
 
+    def _worth_reading(self, photo: Image.Image, sight: Sight) -> bool:
+        """In a scene, only print that stands out. Most scenes that suggest print have none."""
+        if sight.has_text and sight.scene:
+            with stage("reading"):
+                return self._reader().stands_out(photo)
+        return sight.has_text
+
     def _read(self, data: bytes, *, insist: bool) -> tuple[str, list[Note]]:
         from app.reading import ReadingError
 
         try:
             with stage("reading"):
-                reading = self._readers["text"].read(data, closely=insist)
+                reading = self._reader().read(data, closely=insist)
         except ReadingError as error:
             log.warning("Cannot read text: %s", error)
             return "", [Note("no_reader")]
@@ -81,13 +92,13 @@ class Pipeline:
             return "", [Note("no_text")] if insist else []
         return reading.text, [Note(f"text_{reading.move}")] if reading.move else []
 
-    def _observer(self, model: str) -> Observer:
+    def _load_observer(self, model: str) -> Observer:
         # Ours say "birds" rather than a word that cannot be translated. A user's own bundle keeps
         # all its words.
         sayable = self._translator.vocabulary.numbers if model in CAPTIONERS else None
         return Observer(Captioner(model, self._threads, sayable))
 
-    def _reader(self, _: str) -> "TextReader":
+    def _load_reader(self) -> "TextReader":
         from app.reading import TextReader  # a photo without text does not pay for this import
 
         return TextReader(self._threads)

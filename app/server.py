@@ -81,7 +81,7 @@ class Server(BaseApplication):
 
         app = create_app(self.settings)
         try:
-            _ = app.extensions["opys"].pipeline
+            app.extensions["opys"].pipeline()
         except ModelError as error:
             logging.getLogger("opys").error("%s", error)
             sys.exit(3)  # gunicorn's code for "do not start this worker again"

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from app import wording
-from app.loaded import Loaded
+from app.loaded import loaded_once
 from app.settings import Settings
 from model.classifier import Certainty, Classifier
 from model.photo import read_photo
@@ -29,12 +29,12 @@ class Verdict:
 class Sorter:
     def __init__(self, settings: Settings, threads: int) -> None:
         self._default = settings.classifier
-        self.classifiers = Loaded(partial(Classifier, threads=threads))
+        self.classifier = loaded_once(partial(Classifier, threads=threads))
 
     def classify(self, data: bytes, model: str | None = None) -> Verdict:
         """Raises PhotoError for a file that cannot be read."""
         photo, model = read_photo(data), model or self._default
-        found = self.classifiers[model].classify(photo)
+        found = self.classifier(model).classify(photo)
         return Verdict(
             label=found.label,
             label_uk=in_ukrainian(found.label),

@@ -3,12 +3,19 @@
 import threading
 import time
 from concurrent.futures import Future
+from functools import cache
 from pathlib import Path
 from typing import ClassVar
 
-from model.graph import Array, open_session
+from model.graph import Array, cores, open_session
 
 CROWD_SECONDS = 0.3  # since two runs last overlapped
+
+
+@cache
+def _cores() -> threading.Semaphore:
+    """A run beyond one for each core would only take memory, and the others' cache."""
+    return threading.Semaphore(cores())
 
 
 class SharedSession:
@@ -23,11 +30,16 @@ class SharedSession:
     _crowded_until = 0.0
 
     def __init__(self, graph: Path, threads: int) -> None:
+        self._cores = _cores()
         self._session = open_session(graph, threads, keep_memory=False)
         self._helpers = threading.Semaphore(threads - 1)
 
     def run(self, inputs: dict[str, Array]) -> Array:
         """The first output."""
+        with self._cores:
+            return self._run(inputs)
+
+    def _run(self, inputs: dict[str, Array]) -> Array:
         if self._running:
             SharedSession._crowded_until = time.monotonic() + CROWD_SECONDS
         self._running.add(threading.get_ident())

@@ -23,7 +23,7 @@ def classify(settings: Settings, model: str | None, **options: Any) -> None:
     if model == UNSHIPPED and not Path(model).exists():
         raise click.ClickException(say("error.not_shipped", "en"))
     sorter = Sorter(settings, photos.threads)
-    sorter.classifiers[model]  # a model that cannot be had fails before anything is written
+    sorter.classifier(model)  # a model that cannot be had fails before anything is written
     photos.run(
         lambda data: asdict(sorter.classify(data, model)),
         COLUMNS,

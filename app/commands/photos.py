@@ -90,7 +90,8 @@ class Photos:
 
             rows_on_stdout = (self.as_json or self.as_csv) and not self.out
             total, good, bad = sum(1 for _ in jobs()), 0, 0
-            bar = tqdm(batch.rows(jobs(), work), total=total, disable=self.single or None)
+            rows = batch.rows(jobs(), work)
+            bar = tqdm(rows, total=total, unit="photo", disable=self.single or None)
             for row in filter(None, stack.enter_context(bar)):
                 name = printable(row["file"])
                 with tqdm.external_write_mode():

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from app import memory
 from app.reading import layout, tesseract
@@ -17,7 +18,9 @@ from model.photo import read_photo
 __all__ = ["Reading", "ReadingError", "TextReader"]
 
 SIDE = 1400  # the least that a large photo's shorter side is reduced to
-GLANCE, CLOSE_LOOK = 700_000, 2_000_000  # pixels in which lines are looked for
+# Pixels in which lines are looked for. Always in the whole picture: the finder weighs each part
+# against the rest, and in tiles it misses small print.
+PEEK, GLANCE, CLOSE_LOOK = 100_000, 700_000, 2_000_000
 MOST_LINES = 400
 FEW_LINES = 3
 WELL_READ = 0.5  # of the lines' length; with less, the text may be upside down
@@ -34,11 +37,18 @@ class TextReader:
         self._paddle = Paddle(threads)
         self._turns = threading.Semaphore(max(1, cores() // threads))
 
+    def stands_out(self, photo: Image.Image) -> bool:
+        """Whether there is print that shows even in a thumbnail."""
+        found = self._paddle.find_lines(np.asarray(photo), min(PEEK, photo.width * photo.height))
+        return not layout.only_blobs(found, min(photo.size))
+
     def read(self, data: bytes, *, closely: bool) -> Reading:
-        """Finding lines takes 110 bytes for a pixel, so no more read at once than have cores."""
+        """Finding lines takes 140 bytes for a pixel, so no more read at once than have cores."""
         with self._turns:
             memory.give_back()
-            return self._read(data, closely=closely)
+            reading = self._read(data, closely=closely)
+            memory.give_back()
+        return reading
 
     def _read(self, data: bytes, *, closely: bool) -> Reading:
         picture = np.asarray(read_photo(data, SIDE))

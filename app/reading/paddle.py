@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 
 from model.graph import Array, open_session
+from model.shared_session import SharedSession
 
 MODELS = Path(str(files("rapidocr") / "models"))
 
 
 def _tensor(picture: Array) -> Array:
     """(1, 3, height, width), blue first, in [-1, 1]."""
-    return np.asarray(picture[None, ..., ::-1].transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
+    planes = picture[None, ..., ::-1].transpose(0, 3, 1, 2)
+    return np.ascontiguousarray(planes, np.float32) / 127.5 - 1  # or the runtime makes a copy
 
 
 def _boxes(chances: Array) -> Array:
@@ -40,7 +42,7 @@ def _mean_within(chances: Array, corners: Array) -> float:
 
 class Paddle:
     def __init__(self, threads: int) -> None:
-        self._finder = open_session(MODELS / "PP-OCRv6_det_small.onnx", threads, keep_memory=False)
+        self._finder = SharedSession(MODELS / "PP-OCRv6_det_small.onnx", threads)
         self._turner = open_session(MODELS / "ch_ppocr_mobile_v2.0_cls_mobile.onnx")
         self._reader = open_session(MODELS / "PP-OCRv6_rec_small.onnx", keep_memory=False)
         letters = self._reader.get_modelmeta().custom_metadata_map["character"].split("\n")
@@ -54,9 +56,10 @@ class Paddle:
         small = cv2.resize(
             picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
         )
-        boxes = _boxes(self._finder.run(None, {"x": _tensor(small)})[0][0, 0])
+        boxes = _boxes(self._finder.run({"x": _tensor(small)})[0, 0])
         boxes = (boxes * np.divide((width, height), size)).round().clip(0, (width - 1, height - 1))
-        return np.array(sorted(boxes.astype(np.float32), key=cv2.contourArea, reverse=True))
+        largest_first = sorted(boxes.astype(np.float32), key=cv2.contourArea, reverse=True)
+        return np.reshape(largest_first, (-1, 4, 2))
 
     def upside_down(self, lines: list[Array]) -> bool:
         starts = [cv2.resize(line[:, :300], (192, 48)) for line in lines]

@@ -95,12 +95,12 @@ def alive() -> flask.Response:
 @Operation(answer=Health)
 def ready() -> flask.Response:
     """Say that the default captioner and the translator are loaded."""
-    _ = service().pipeline
+    service().pipeline()
     return flask.jsonify(Health("ready"))
 
 
 def describe(data: bytes, options: CaptionOptions) -> Description:
-    pipeline, model, beam = service().pipeline, options.model, options.beam
+    pipeline, model, beam = service().pipeline(), options.model, options.beam
     return service().photos.run(lambda: pipeline.describe(data, model, beam, read=options.read))
 
 
@@ -114,7 +114,7 @@ def with_audio(description: Description, options: VoiceOptions) -> Description:
         made = _speak(description.spoken, options, "audio/mpeg")
         audio, notes = Audio("audio/mpeg", base64.b64encode(made.audio).decode()), made.notes
     except (VoiceError, ServiceUnavailable) as error:
-        cause = str(error) if isinstance(error, VoiceError) else "the voice is busy"
+        cause = (error if isinstance(error, VoiceError) else VoiceError("busy")).cause
         audio, notes = None, (Note("no_voice", {"cause": cause}),)
     return dataclasses.replace(description, audio=audio, notes=description.notes + notes)
 

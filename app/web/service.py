@@ -10,7 +10,7 @@ from typing import TypeVar
 import flask
 from werkzeug.exceptions import ServiceUnavailable
 
-from app.loaded import Loaded
+from app.loaded import loaded_once
 from app.pipeline import Pipeline
 from app.settings import Settings
 from app.sorting import Sorter
@@ -56,13 +56,9 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.speaker = settings, Speaker(settings)
         self.sorter = Sorter(settings, cores())
-        self._pipelines = Loaded(lambda _: Pipeline(settings, cores()))
+        self.pipeline = loaded_once(lambda: Pipeline(settings, cores()))
         self.photos = Lane(cores() + 1)  # one more fills the gaps in which others wait for the GIL
         self.voices = Lane(max(2, cores()))  # apart, so that a slow voice holds up no caption
-
-    @property
-    def pipeline(self) -> Pipeline:
-        return self._pipelines["default"]
 
 
 def service() -> Service:

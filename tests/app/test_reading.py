@@ -78,6 +78,20 @@ def test_a_photo_without_text_never_calls_the_reader(client, monkeypatch):
     assert caption(client, saved(photo())).json["notes"] == []
 
 
+def test_a_scene_that_only_suggests_print_is_not_read(client, monkeypatch):
+    monkeypatch.setattr("model.picture_kind.has_print", lambda _: True)
+    monkeypatch.delattr("app.reading.TextReader.read")
+    assert "cat" in caption(client, saved(photo())).json["caption_en"]
+
+
+def test_print_that_stands_out_in_a_scene_is_read(client, monkeypatch):
+    monkeypatch.setattr("model.picture_kind.has_print", lambda _: True)
+    scene = photo().resize((1804, 1200))
+    scene.paste(render(["СМЕТАНА"], "sign", FONTS[0]), (60, 950))
+    answer = caption(client, saved(scene)).json
+    assert ("cat" in answer["caption_en"], answer["text"]) == (True, "СМЕТАНА")
+
+
 def test_without_tesseract_the_caption_still_comes(client, monkeypatch):
     monkeypatch.setenv("PATH", "")
     answer = caption(client, saved(screens.document())).json
