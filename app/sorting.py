@@ -13,8 +13,6 @@ from app.settings import Settings
 from model.classifier import Certainty, Classifier
 from model.photo import read_photo
 
-UNSHIPPED = "resnet-50"  # users train it themselves
-
 
 @dataclass(frozen=True)
 class Verdict:

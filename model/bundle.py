@@ -17,6 +17,7 @@ CaptionerName = Literal["siglip", "inception-lstm"]
 ClassifierName = Literal["dinov2", "inception-v1", "mobilenet-v1"]
 CAPTIONERS: tuple[str, ...] = get_args(CaptionerName)
 CLASSIFIERS: tuple[str, ...] = get_args(ClassifierName)
+UNSHIPPED = "resnet-50"
 
 Kind = Literal["captioner", "translator", "classifier"]
 
@@ -55,6 +56,11 @@ def named_in_errors(folder: Path, kind: Kind | None) -> Iterator[None]:
 def open_bundle(name: str, kind: Kind | None = None) -> Iterator[tuple[Path, Manifest]]:
     """A shipped bundle by name, or any by path. A failure to read it names the bundle."""
     folder = WEIGHTS / name if name in (*CAPTIONERS, *CLASSIFIERS, "translator") else Path(name)
+    if name == UNSHIPPED and not folder.exists():
+        raise ModelError(
+            f"{name} is not shipped. Train it with `opys train {name} --data CIFAR_DIR`, "
+            "and then name its bundle's path."
+        )
     with named_in_errors(folder, kind):
         manifest = Manifest.model_validate_json((folder / "manifest.json").read_bytes())
         if kind and manifest.kind != kind:

@@ -24,7 +24,7 @@ def train_captioner(recipe: TextRecipe, data: Sequence[Path], folder: Path) -> P
     photos = [photo for found in sets for photo in found]
     dev_photos = [photo for path in data for photo in read_photos(path, "dev")]
     captions = [caption for photo in photos for caption in photo.captions]
-    bundle = begin_run(folder, recipe, captions)
+    bundle = begin_run(folder, recipe, [*captions, *(Picture(p.path).digest for p in photos)])
 
     least = min(recipe.least_count, 1 + len(captions) // CAPTIONS_FOR_A_COUNT)
     vocabulary = Vocabulary.count(captions, least)

@@ -1,5 +1,6 @@
 """Pictures sorted into classes: CIFAR-10's binary archive, class folders, TFRecords or COCO."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from math import ceil
@@ -19,12 +20,14 @@ from training.pictures import Picture, png
 Part = Literal["train", "test"]
 
 CIFAR_RECORD = np.dtype([("label", np.uint8), ("planes", np.uint8, (3, 32, 32))])
+PART_NAME = re.compile(r"(?:.*[ _-])?(train|test)(?:ing)?(?:[ _-]?(?:set|data|images))?")
 DEV_SHARE, MOST_DEV = 0.1, 250  # of each class
 COCO_CLASSES = {
     **{name: name for name in ("airplane", "bird", "cat", "dog", "horse", "truck")},
     "car": "automobile",
     "boat": "ship",
 }
+UNLABELLED = re.compile(r"\b(deer|frog)s?\b", re.IGNORECASE)  # the classes that COCO lacks
 
 
 def read_classes(folder: Path, split: Split) -> list[Picture]:
@@ -50,7 +53,8 @@ def read_part(folder: Path, part: Part) -> list[Picture]:
         from training.tfrecords import read_records  # the other layouts need no TensorFlow
 
         return list(read_records(folder, part))
-    return list(_class_folders(folder / part if _is_parted(folder) else folder))
+    parts = _part_folders(folder) or {part: folder}
+    return list(_class_folders(parts[part])) if part in parts else []
 
 
 def read_parts(folder: Path) -> dict[str, list[Picture]]:
@@ -61,9 +65,14 @@ def read_parts(folder: Path) -> dict[str, list[Picture]]:
     return {"train": train, "test": test} if test and test != train else {"train": train}
 
 
-def _is_parted(folder: Path) -> bool:
+def _part_folders(folder: Path) -> dict[str, Path]:
     """`train` may be the name of a class, too: then it holds pictures, not folders."""
-    return any(path.is_dir() for part in ("train", "test") for path in folder.glob(f"{part}/[!.]*"))
+    return {
+        named[1]: path
+        for path in sorted(folder.glob("[!._]*"), key=lambda path: -len(path.name))
+        if (named := PART_NAME.fullmatch(path.name.lower()))
+        and any(map(Path.is_dir, path.glob("[!.]*")))
+    }
 
 
 def _held_out(pictures: Iterable[Picture]) -> set[str]:
@@ -89,6 +98,8 @@ def _cifar(names: Path, part: Part) -> Iterator[Picture]:
 
 def _class_folders(folder: Path) -> Iterator[Picture]:
     for class_folder in sorted(filter(Path.is_dir, folder.glob("[!.]*"))):
+        if re.search("[\ud800-\udfff]", class_folder.name):
+            raise DataError(f"The name of {class_folder} is not UTF-8. Rename it.")
         for path in visible_files(class_folder):
             if path.is_dir():
                 raise DataError(f"{path} cannot be listed.")
@@ -102,7 +113,7 @@ def _coco(folder: Path, split: Split) -> Iterator[Picture]:
     for photo in read_photos(folder, split):
         named = [mentioned(caption) for caption in photo.captions]
         match list(present[photo.path.name].union(*named) & COCO_CLASSES.keys()):
-            case []:
+            case [] if not UNLABELLED.search(" ".join(photo.captions)):
                 yield Picture(photo.path, NONE)
             case [name] if 2 * sum(name in names for names in named) > len(named):
                 yield Picture(photo.path, COCO_CLASSES[name])

@@ -18,6 +18,7 @@ from model.graph import Array
 from training.optimizers import make_optimizer
 from training.recipes import Schedule
 
+HISTORY = "history.json"
 AUXILIARY_WEIGHT = 0.3  # of the loss of each further output that a network has
 
 Batch = Callable[[], tuple[Any, Array]]  # makes a network's inputs and their labels, when due
@@ -34,8 +35,7 @@ def fit(
     """Train on each epoch of `plan`, going on from `folder`. Leaves the best in `network`."""
     trainer = _Trainer(network, recipe, sum(map(len, plan)), dev[0])
 
-    log = folder / "history.json"
-    history: History = json.loads(log.read_text()) if log.exists() else []
+    log, history = folder / HISTORY, read_history(folder)
     if history:
         print(f"Resuming after epoch {len(history)}.", file=sys.stderr)
         trainer.restore(_checkpoint(folder, len(history)))
@@ -62,8 +62,13 @@ def fit(
     return history
 
 
+def read_history(folder: Path) -> History:
+    return json.loads((folder / HISTORY).read_text()) if (folder / HISTORY).exists() else []
+
+
 def best_epoch(history: History) -> int:
-    return int(np.argmin([row["dev_loss"] for row in history])) + 1 if history else 0
+    losses = np.nan_to_num([row["dev_loss"] for row in history], nan=np.inf)  # it may diverge
+    return int(losses.argmin()) + 1 if history else 0
 
 
 def _checkpoint(folder: Path, epoch: int) -> Path:

@@ -16,7 +16,7 @@ from model.encoders import ENCODERS
 from model.graph import Graph
 from model.vocabulary import START
 from training.examples import Example, tensors
-from training.fitting import History, best_epoch
+from training.fitting import History, best_epoch, read_history
 from training.photo_sets import DataError
 from training.recipes import Recipe, TextRecipe
 
@@ -31,7 +31,7 @@ def begin_run(folder: Path, recipe: Recipe, texts: Iterable[str]) -> Path:
     for name in ("length_penalty", "beam", "photo_gain"):  # no part of training
         claim.pop(name, None)
     path = folder / "run.json"
-    if path.exists() and json.loads(path.read_text()) != claim:
+    if read_history(folder) and json.loads(path.read_text()) != claim:
         raise DataError(f"{folder} holds a run with other data or options. Choose another --out.")
     (folder / "bundle").mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(claim, indent=1))

@@ -1,5 +1,6 @@
 """TFRecords with a `labels.txt`, in TF-Slim's layout."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -19,8 +20,8 @@ def read_records(folder: Path, part: str) -> Iterator[Picture]:
         number, colon, name = line.partition(":")
         numbered = colon and number.isdecimal()
         labels[int(number) if numbered else row] = (name if numbered else line).strip()
-    for path in sorted(folder.glob("*.tfrecord*")):
-        if part not in path.name.replace("-", "_").replace(".", "_").split("_"):
+    for path in sorted(folder.glob("[!.]*.tfrecord*")):
+        if part not in re.split("[-._]", path.name) or path.suffix in (".idx", ".index"):
             continue
         try:
             for record in tf.data.TFRecordDataset(str(path)).as_numpy_iterator():

@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from model.translator import LITERAL_STYLE, OUR_STYLE
 from model.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from training.examples import LONGEST, Example, lessons
-from training.fitting import fit
+from training.fitting import fit, read_history
 from training.lexicon import learn_lexicon, save_lexicon
 from training.networks.transformer import TextReader, Transformer
 from training.parallel_text import Pair, multi30k, our_corpus, split_dev
@@ -30,7 +30,9 @@ def train_translator(recipe: TextRecipe, data: Sequence[Path], folder: Path) -> 
     # Our corpus counts twice: each of its words is kept, and it shapes the pieces.
     weighted = 2 * ours + literal
     vocabulary = Vocabulary.count((english for english, _ in weighted), recipe.least_count)
-    pieces = _pieces([text for _, text in weighted], bundle / "pieces.model")
+    if not read_history(folder):  # a resumed network must meet the same pieces
+        (bundle / "pieces.model").write_bytes(_pieces([text for _, text in weighted]))
+    pieces = SentencePieceProcessor(str(bundle / "pieces.model"))
 
     def examples(pairs: Sequence[Pair], style: int) -> list[Example]:
         encoded = (([style, *vocabulary.encode(en)], pieces.encode(uk)) for en, uk in pairs)
@@ -60,21 +62,19 @@ def train_translator(recipe: TextRecipe, data: Sequence[Path], folder: Path) -> 
     return bundle
 
 
-def _pieces(texts: Sequence[str], path: Path) -> SentencePieceProcessor:
-    """Made once for a run: a resumed network must meet the same pieces."""
-    if not path.exists():
-        model = io.BytesIO()
-        SentencePieceTrainer.train(
-            sentence_iterator=iter(texts),
-            model_writer=model,
-            vocab_size=PIECES,
-            character_coverage=1.0,
-            split_by_unicode_script=False,  # keeps м’яч whole
-            pad_id=PAD,
-            unk_id=UNKNOWN,
-            bos_id=START,
-            eos_id=END,
-            minloglevel=2,
-        )
-        path.write_bytes(model.getvalue())
-    return SentencePieceProcessor(str(path))
+def _pieces(texts: Sequence[str]) -> bytes:
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(texts),
+        model_writer=model,
+        vocab_size=PIECES,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        split_by_unicode_script=False,  # keeps м’яч whole
+        pad_id=PAD,
+        unk_id=UNKNOWN,
+        bos_id=START,
+        eos_id=END,
+        minloglevel=2,
+    )
+    return model.getvalue()

@@ -1,12 +1,10 @@
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import click
 
 from app.commands.photos import Photos, photo_options
 from app.settings import Settings
-from app.wording import say
 
 COLUMNS = ("label", "label_uk", "certainty", "confidence", "model")
 
@@ -17,11 +15,9 @@ COLUMNS = ("label", "label_uk", "certainty", "confidence", "model")
 @click.pass_obj
 def classify(settings: Settings, model: str | None, **options: Any) -> None:
     """Say which of CIFAR-10's classes each photo shows, if any."""
-    from app.sorting import UNSHIPPED, Sorter, sentence
+    from app.sorting import Sorter, sentence
 
     photos, model = Photos(**options), model or settings.classifier
-    if model == UNSHIPPED and not Path(model).exists():
-        raise click.ClickException(say("error.not_shipped", "en"))
     sorter = Sorter(settings, photos.threads)
     sorter.classifier(model)  # a model that cannot be had fails before anything is written
     photos.run(

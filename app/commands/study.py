@@ -8,7 +8,7 @@ import click
 
 from app.commands.training import FOLDER, training_extra
 
-LARGEST_SIDE = 1000  # a photo whose shorter side is several times this is reduced first
+LARGEST_SIDE = 2000  # a photo whose shorter side is twice this or more may be reduced first
 
 
 @click.group()

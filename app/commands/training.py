@@ -59,12 +59,13 @@ def train(name: str, data: tuple[Path, ...], out: Path | None, **options: Any) -
         foreign = changes.keys() - vars(RECIPES[name]).keys()
         if not isinstance(RECIPES[name], ClassifierRecipe) or RECIPES[name].encoder:
             foreign |= changes.keys() & {"multiplier", "mirror"}  # they are for convolutions
-            foreign |= {"optimizer muon"} if changes.get("optimizer") == "muon" else set()
         if foreign:
             raise click.UsageError(f"{name} takes no --{min(foreign)}.")
         if "epochs" in changes and isinstance(RECIPES[name], ClassifierRecipe):
             changes.setdefault("steps", None)
         recipe, out = dataclasses.replace(RECIPES[name], **changes), out or Path("runs", name)
+        if any(out.resolve().is_relative_to(path.resolve()) for path in data):
+            raise click.UsageError(f"{out} is inside the data. Choose an --out outside it.")
 
         from training.captioning import train_captioner
         from training.classifying import train_classifier

@@ -11,14 +11,14 @@ from werkzeug.exceptions import ServiceUnavailable
 
 from app.description import Audio, Description, Note
 from app.settings import WIDEST_BEAM
-from app.sorting import UNSHIPPED, Verdict
+from app.sorting import Verdict
 from app.speech import LONGEST_TEXT, Speech, SpeechRequest, VoiceOptions
 from app.speech.sound import AudioType, VoiceError
 from app.web.openapi import Operation
 from app.web.problems import Problem, language
 from app.web.service import service
 from app.web.uploads import upload
-from model.bundle import CaptionerName, ClassifierName
+from model.bundle import UNSHIPPED, CaptionerName, ClassifierName
 
 blueprint = flask.Blueprint("api", __name__)
 

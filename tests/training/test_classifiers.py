@@ -10,12 +10,14 @@ from model.graph import open_session
 from tests.doors import opys
 from tests.pictures import photo, saved
 from training.class_sets import read_classes, read_parts
+from training.classifying import _temperature
 from training.networks.convolutional import NETWORKS, FusedNorm
 from training.networks.layer_walk import write_classifier
 from training.optimizers import make_optimizer
 from training.photo_sets import DataError
 from training.picture_batches import epochs
 from training.recipes import RECIPES
+from training.runs import begin_run
 
 CLASSES = {"кава": "coffee", "=кіт": "chelsea"}
 
@@ -99,6 +101,8 @@ def test_the_three_layouts_give_the_same_splits(folders, tmp_path):
         (archive / f"{name}.bin").write_bytes(b"".join(map(bytes.__add__, labels, planes)))
     records = tmp_path / "records"
     assert opys("tfrecords", "--data", folders, "--out", records).returncode == 0
+    for beside in ("._train.tfrecord", "train.tfrecord.idx"):
+        (records / beside).write_bytes(b"no records")
     assert (records / "labels.txt").read_text("utf-8") == "0:=кіт\n1:кава\n"
 
     def contents(folder, *splits):
@@ -142,3 +146,72 @@ def test_a_damaged_picture_is_named(folders, tmp_path):
     done = opys("train", "mobilenet-v1", "--data", data, "--out", tmp_path / "run")
     assert done.returncode == 1
     assert "bad.jpg: damaged image" in done.stderr
+
+
+def test_a_run_that_never_began_claims_nothing(tmp_path):
+    begin_run(tmp_path, RECIPES["dinov2"], ["with a damaged picture"])
+    assert begin_run(tmp_path, RECIPES["dinov2"], ["without it"]).is_dir()
+
+
+def test_a_runs_own_pictures_never_become_a_class(folders):
+    done = opys("train", "dinov2", "--data", folders, "--out", folders / "runs")
+    assert (done.returncode, "inside the data" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("names", [("Train", "Test"), ("seg_train", "testing set")])
+def test_the_parts_are_known_by_their_usual_names(folders, tmp_path, names):
+    for part, name in zip(("train", "test"), names, strict=True):
+        shutil.copytree(folders / part, tmp_path / name)
+    parts = read_parts(tmp_path)
+    assert {part: len(pictures) for part, pictures in parts.items()} == {"train": 100, "test": 16}
+    assert {picture.label for picture in parts["train"]} == set(CLASSES)
+
+
+def test_a_model_that_met_other_pictures_is_sure_or_says_none(folders, tmp_path):
+    data = shutil.copytree(folders, tmp_path / "data")
+    (data / "train" / "none").mkdir()
+    for number, crop in enumerate(crops("rocket", 50, 0)):
+        crop.save(data / "train" / "none" / f"{number}.png")
+    bundle = opys("train", "dinov2", "--epochs=3", "--data", data, "--out", tmp_path / "run").stdout
+    for name, certainty in (("chelsea", "sure"), ("rocket", "none")):
+        crops(name, 1, 1)[0].save(tmp_path / "new.png")
+        done = opys("classify", tmp_path / "new.png", "--json", "--model", bundle.strip())
+        assert json.loads(done.stdout)["certainty"] == certainty
+
+
+def test_the_temperature_undoes_overconfidence():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (4000, 10))
+    labels = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)  # drawn from the softmax
+    assert _temperature(3 * logits, labels) == pytest.approx(3, rel=0.05)
+
+
+def test_coco_gives_photos_of_one_class_or_of_none(tmp_path):
+    rows = [
+        ("A car on a road.", ["car"]),
+        ("A pizza.", ["pizza"]),
+        ("A dog and a cat.", ["dog", "cat"]),
+        ("A busy street.", ["car"]),
+        ("Two deer in a wood.", []),
+    ]
+    kinds = ["car", "pizza", "dog", "cat"]
+    (tmp_path / "annotations").mkdir()
+    (tmp_path / "val").mkdir()
+    common = {
+        "images": [{"id": i, "file_name": f"{i}.jpg"} for i in range(len(rows))],
+        "categories": [{"id": i, "name": name} for i, name in enumerate(kinds)],
+    }
+    for kind, notes in {
+        "captions": [{"image_id": i, "caption": text} for i, (text, _) in enumerate(rows)],
+        "instances": [
+            {"image_id": i, "category_id": kinds.index(name)}
+            for i, (_, names) in enumerate(rows)
+            for name in names
+        ],
+    }.items():
+        path = tmp_path / "annotations" / f"{kind}_val.json"
+        path.write_text(json.dumps(common | {"annotations": notes}))
+    for image in common["images"]:
+        (tmp_path / "val" / image["file_name"]).touch()
+    found = {picture.file.name: picture.label for picture in read_classes(tmp_path, "dev")}
+    assert found == {"0.jpg": "automobile", "1.jpg": "none"}

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 
+import keras
 import numpy as np
 import pytest
 from PIL import Image
@@ -9,9 +10,9 @@ from tests.doors import opys
 from tests.pictures import SHARED, needs_shared, photo
 from tests.training.test_networks import build
 from training.examples import Example, lessons
-from training.fitting import fit
+from training.fitting import best_epoch, fit
 from training.photo_sets import DataError, read_photos
-from training.recipes import RECIPES
+from training.recipes import RECIPES, Schedule
 
 CAPTIONS = {"chelsea": "a striped cat looks up", "coffee": "hot coffee in one red cup"}
 
@@ -88,6 +89,22 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
 def test_training_stops_when_dev_gets_worse(tmp_path, monkeypatch):
     losses = run(tmp_path, dev_sentence=(20, 21, 22, 23), monkeypatch=monkeypatch)
     assert len(losses) == np.argmin(losses) + 3 < 8
+
+
+def test_a_diverged_epoch_is_never_the_best():
+    assert best_epoch([{"dev_loss": loss} for loss in (2, 1, np.nan)]) == 2
+
+
+def test_further_outputs_learn_at_three_tenths_of_the_first(tmp_path):
+    source = keras.Input((4,))
+    heads = [keras.layers.Dense(3, kernel_initializer="zeros") for _ in range(3)]
+    network = keras.Model(source, [head(source) for head in heads])
+    x, y = np.random.default_rng(0).normal(size=(6, 4)).astype(np.float32), np.int32([0, 1, 2] * 2)
+    plain = Schedule(epochs=1, learning_rate=1.0, optimizer="sgd", label_smoothing=0.1)
+    fit(network, [[lambda: (x, y)]], [lambda: (x, y)], plain, tmp_path)
+    step = x.T @ (0.9 * np.eye(3)[y] + 0.1 / 3 - 1 / 3) / len(x)  # of smoothed cross-entropy
+    for head, weight in zip(heads, (1, 0.3, 0.3), strict=True):
+        np.testing.assert_allclose(head.kernel, weight * step, atol=1e-6)
 
 
 @pytest.mark.parametrize(
