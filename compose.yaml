@@ -10,6 +10,7 @@ x-replica: &replica
   networks: [inside]
   environment:
     OPYS_PROXIES: 10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16 # only Caddy can reach this network
+    OPYS_CORES: ${OPYS_CORES:-2} # more cores do more at once, and need more memory
     OPYS_API_KEYS:
     OPYS_CORS_ORIGINS:
     OPYS_RATE_LIMIT:

@@ -67,7 +67,8 @@ def resume(path: Path, form: JsonLines | Csv) -> tuple[BinaryIO, set[str]]:
             old.seek(0)
             done, whole = set(), 0
             for line in _whole_rows(old, form.ending):
-                done.add(form.read_key(line.decode()))
+                if whole or not form.header:
+                    done.add(form.read_key(line.decode()))
                 whole += len(line)
             old.seek(whole)
             if rest := old.read().decode(errors="ignore"):

@@ -40,8 +40,8 @@ class Pipeline:
         sight = self._observer(model).observe(photo, beam)
         caption, caption_en, certainty, notes = self._caption(sight)
 
-        wanted = read or self._worth_reading(photo, sight)
-        text, advice = self._read(data, insist=read) if wanted else ("", [])
+        scene = photo if sight.scene and not read else None
+        text, advice = self._read(data, scene, insist=read) if read or sight.has_text else ("", [])
         if sight.flaw:
             advice.insert(0, Note(sight.flaw))
         elif caption is None and not text:
@@ -72,18 +72,16 @@ class Pipeline:
         sure = sight.sure and not translation.doubtful
         return translation.text, sight.scene, "sure" if sure else "unsure", notes
 
-    def _worth_reading(self, photo: Image.Image, sight: Sight) -> bool:
-        """In a scene, only print that stands out. Most scenes that suggest print have none."""
-        if sight.has_text and sight.scene:
-            with stage("reading"):
-                return self._reader().stands_out(photo)
-        return sight.has_text
-
-    def _read(self, data: bytes, *, insist: bool) -> tuple[str, list[Note]]:
+    def _read(
+        self, data: bytes, scene: Image.Image | None, *, insist: bool
+    ) -> tuple[str, list[Note]]:
+        """In a `scene`, only print that stands out. Most scenes that suggest print have none."""
         from app.reading import ReadingError
 
         try:
             with stage("reading"):
+                if scene and not self._reader().stands_out(scene):
+                    return "", []
                 reading = self._reader().read(data, closely=insist)
         except ReadingError as error:
             log.warning("Cannot read text: %s", error)

@@ -69,7 +69,7 @@ def open_photo(data: bytes, side: int) -> Image.Image:
 
 
 def _open(data: bytes) -> tuple[Image.Image, int]:
-    """The picture, and the pixels that decoding it holds."""
+    """The picture, and the pixels that decoding it holds; some decoders make several copies."""
     if data[4:12] == b"ftypavif":
         # libavif refuses a file over damaged EXIF, and keeps the orientation elsewhere anyway.
         data = data[:4096].replace(b"\0\0Exif", b"\0\0skip", 1) + data[4096:]
@@ -77,7 +77,8 @@ def _open(data: bytes) -> tuple[Image.Image, int]:
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         tags = image.tag_v2
         tile = tags.get(TiffImagePlugin.TILEWIDTH, 0) * tags.get(TiffImagePlugin.TILELENGTH, 0)
-    return image, max(image.width * image.height, tile)
+    copied = image.format == "WEBP" or (image.format, image.mode) == ("AVIF", "RGBA")
+    return image, max(image.width * image.height * (2 if copied else 1), tile)
 
 
 def _open_jpeg(data: bytes, side: int) -> tuple[Image.Image, int]:
@@ -92,7 +93,7 @@ def _open_jpeg(data: bytes, side: int) -> tuple[Image.Image, int]:
         # Some programs close a cut file with the marker, so it goes. In its place come zeros for
         # about a hundredth of the picture, lest a camera that ends a little early be refused.
         file.seek(-len(END), io.SEEK_END)
-        file.write(bytes(16 + min(whole // 100, len(data))))
+        file.write(bytes(16 + min(whole // 100, len(data) // 50)))
     image.draft(None, (side, side))
     return image, image.width * image.height if one_scan else whole
 

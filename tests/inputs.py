@@ -188,10 +188,18 @@ REFUSED = {
     "half a PNG": (lambda: saved(CAT, "PNG")[:90000], "damaged_image"),
     "half a JPEG, then zeros": (lambda: saved(CAT)[:9000] + bytes(99_000), "damaged_image"),
     "half a JPEG, then its end": (lambda: saved(CAT)[:9000] + b"\xff\xd9", "damaged_image"),
+    "half an optimised JPEG, then its end": (
+        lambda: saved(CAT.resize((1804, 1200)), optimize=True)[:70_000] + b"\xff\xd9",
+        "damaged_image",
+    ),
     "half a TIFF": (lambda: saved(CAT, "TIFF", compression="tiff_lzw")[:90000], "damaged_image"),
     "too many bytes": (lambda: bytes(MAX_BYTES + 1), "too_many_bytes"),
     "a pixel bomb": (lambda: png(60000, 60000, 8, bytes(10**7)), "too_many_pixels"),
     "endless rows": (lambda: png(1, 60_000_000, 8), "too_many_pixels"),
+    "a WebP bomb": (
+        lambda: saved(Image.new("RGB", (6000, 6000)), "WEBP", method=0),
+        "too_many_pixels",
+    ),
     "a GIF bomb": (lambda: gif_of_size(65535), "too_many_pixels"),
     "a JPEG bomb": (lambda: jpeg_of_size(65000), "too_many_pixels"),
     "huge and progressive": (lambda: jpeg_of_size(20000, progressive=True), "too_many_pixels"),

@@ -35,7 +35,7 @@ def doctor(settings: Settings) -> None:
             "check OPYS_TRANSLATOR_BUNDLE, or reinstall",
         ),
         ("voice RHVoice", True, _voice, f"{apt} rhvoice, rhvoice-ukrainian and rhvoice-english"),
-        ("text reader", True, _reader, f"{apt} tesseract-ocr and tesseract-ocr-ukr"),
+        ("text reader", True, _reader, f"{apt} tesseract-ocr and tesseract-ocr-ukr, or reinstall"),
         (
             "voice Piper",
             settings.voice == "piper",
@@ -106,8 +106,9 @@ def _voice() -> None:
 def _reader() -> None:
     import numpy as np
 
-    from app.reading import tesseract
+    from app.reading import TextReader, tesseract
 
+    TextReader(threads=1)
     tesseract.read_lines([np.zeros((48, 96, 3), np.uint8)])
 
 

@@ -15,11 +15,13 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
     # A first download would outlast a worker's timeout, and leave the master process large.
     with ProcessPoolExecutor(1) as apart:
-        apart.submit(_prepare, settings.model).result()
+        apart.submit(_prepare, settings).result()
     Server(settings, host, port).run()
 
 
-def _prepare(model: str) -> None:
-    from model.bundle import prepare_encoder
+def _prepare(settings: Settings) -> None:
+    from model.bundle import open_bundle, prepare_encoder
 
-    prepare_encoder(model)
+    with open_bundle(settings.classifier, "classifier"):
+        pass  # it loads on first use, but a wrong name should show now
+    prepare_encoder(settings.model)

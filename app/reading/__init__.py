@@ -34,7 +34,11 @@ class Reading:
 
 class TextReader:
     def __init__(self, threads: int) -> None:
-        self._paddle = Paddle(threads)
+        try:
+            self._paddle = Paddle(threads)
+        except Exception as error:  # ONNX Runtime's errors have no common class
+            raise ReadingError(f"Cannot open rapidocr's models: {error}") from error
+        self._failing = False
         self._turns = threading.Semaphore(max(1, cores() // threads))
 
     def stands_out(self, photo: Image.Image) -> bool:
@@ -44,10 +48,18 @@ class TextReader:
 
     def read(self, data: bytes, *, closely: bool) -> Reading:
         """Finding lines takes 140 bytes for a pixel, so no more read at once than have cores."""
-        with self._turns:
+        # Photos that queued for a hung Tesseract would hold up the captions behind them.
+        if not self._turns.acquire(blocking=not self._failing):
+            raise ReadingError("the last reading failed, and another is under way")
+        try:
             memory.give_back()
-            reading = self._read(data, closely=closely)
+            reading, self._failing = self._read(data, closely=closely), False
+        except ReadingError:
+            self._failing = True
+            raise
+        finally:
             memory.give_back()
+            self._turns.release()
         return reading
 
     def _read(self, data: bytes, *, closely: bool) -> Reading:

@@ -30,7 +30,7 @@ def read_lines(lines: list[Array]) -> list[list[tuple[str, float]]]:
             input=file.getvalue(),
             capture_output=True,
             check=True,
-            timeout=10 + len(lines) / 2,
+            timeout=10 + len(lines) / 5,
             env={**os.environ, "OMP_THREAD_LIMIT": "1"},  # its threads only slow short lines down
         )
     except (OSError, subprocess.SubprocessError) as error:

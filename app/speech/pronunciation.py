@@ -45,14 +45,18 @@ LATIN = dict(
 _GROUPED = r"(?<!\w)(?<![^\W\d]-)(?<!номер )[1-9]\d{0,2}(?: \d{3}){1,2}"
 _AMOUNT = rf"({_GROUPED}|\d{{1,9}})(?:[.,](\d{{1,3}}))?"
 _UNIT = "|".join(map(re.escape, sorted({*UNITS, *SAME_UNIT}, key=len, reverse=True)))
-_DATE = r"(?<![\d.])(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\.((?:19|20)\d\d)\b(?: ?(?:року\b|р\b))?"
-_GENITIVE = re.compile(r"\b(?:до|від|з|із|після)[:. ]*$", re.IGNORECASE)
+# A year of two digits counts only after a preposition, such as the "до" of an expiry date.
+_DATE = (
+    r"(?i)(\b(?:до|від|з|із|після)[:.,]? *)?(?<![\d.])(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\."
+    r"((?:19|20)\d\d|(?(1)\d\d|(?!)))\b(?: ?(?:року\b|р\b))?"
+)
 
 
 def pronounceable(text: str) -> str:
     text = re.sub(r"(?<=\w)['ʼ`‘](?=[яюєї])", "’", text, flags=re.IGNORECASE)
     text = re.sub(rf"[^\W_{SPEAKABLE}]", _plain_letter, text)
     text = "".join(c if c.isprintable() else " " for c in re.sub(r"(?<=\w) *\n", ". ", text))
+    text = re.sub(_DATE, lambda found: _date(found) if found[1] else found[0], text)
     # Among Latin words alone, the English voice reads the numbers.
     parts = re.split(r"(?<=[.!?:])\s+", text)
     return " ".join(
@@ -77,6 +81,7 @@ def _numbers(text: str) -> str:
     text = re.sub(r"(?<!\S)[-−](?=\d)", "мінус ", text).replace("№ ", "№").replace("№", "номер ")
     text = re.sub(rf"([$€₴]) ?({_AMOUNT})", r"\2 \1", text)
     text = re.sub(rf"(?<![\d.,]){_AMOUNT} ?({_UNIT})(?!\w)", _measure, text, flags=re.IGNORECASE)
+    text = re.sub(rf"{_GROUPED}(?=[.,]\d\d\b)", lambda found: found[0].replace(" ", ""), text)
     text = re.sub(r"(?<=\d)[.,](?=\d)", " кома ", text)
     return (
         re.sub(r"[0-9]+", lambda found: f" {_number(found[0])} ", text).replace("  ", " ").strip()
@@ -117,13 +122,13 @@ def _measure(found: re.Match[str]) -> str:
 
 def _date(found: re.Match[str]) -> str:
     day, year = (
-        num2words(int(found[i]), lang="uk", to="ordinal").replace("'", "’") for i in (1, 3)
+        num2words(int(found[i]), lang="uk", to="ordinal").replace("'", "’") for i in (2, 4)
     )
-    if _GENITIVE.search(found.string, max(0, found.start() - 12), found.start()):
-        day = _genitive(day)
+    if found[1]:
+        day = f"{found[1].rstrip(':., ')} {_genitive(day)}"
     else:
         day = re.sub("ий$", "е", re.sub("ій$", "є", day))
-    return f"{day} {MONTHS[int(found[2]) - 1]} {_genitive(year)} року"
+    return f"{day} {MONTHS[int(found[3]) - 1]} {_genitive(year)} року"
 
 
 def _genitive(ordinal: str) -> str:

@@ -11,7 +11,10 @@ from app.web.problems import Problem
 from app.web.service import busy
 from model.photo_files import MAX_BYTES
 
-ALLOWANCE = 2 * MAX_BYTES + 2**20
+ALLOWANCE = 130 * 2**20  # for all bodies
+# What bodies hold beyond an ordinary photo's size has a bound of its own, so that a few huge,
+# slow uploads leave room for the rest.
+ORDINARY, EXCESS = 10 * 2**20, 81 * 2**20
 PIECE = 2**16
 
 
@@ -24,13 +27,17 @@ class Request(flask.Request):
 
 class _Allowance:
     def __init__(self) -> None:
-        self._left, self._lock = ALLOWANCE, threading.Lock()
+        self._held = self._excess = 0
+        self._lock = threading.Lock()
 
-    def take(self, count: int) -> None:
+    def resize(self, old: int, new: int) -> None:
+        """Of one body."""
         with self._lock:
-            if count > self._left:
+            held = self._held + new - old
+            excess = self._excess + max(new, ORDINARY) - max(old, ORDINARY)
+            if held > ALLOWANCE or excess > EXCESS:
                 raise busy()
-            self._left -= count
+            self._held, self._excess = held, excess
 
 
 class _Metered:
@@ -44,12 +51,12 @@ class _Metered:
         piece = self._stream.read(min(size, PIECE))
         if not piece and self._received < self._promised:  # gunicorn passes this off as the end
             raise Problem(400, "incomplete_upload")
-        self._allowance.take(len(piece))
+        self._allowance.resize(self._received, self._received + len(piece))
         self._received += len(piece)
         return piece
 
     def give_back(self) -> None:
-        self._allowance.take(-self._received)
+        self._allowance.resize(self._received, 0)
 
 
 def install(app: flask.Flask) -> None:

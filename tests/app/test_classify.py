@@ -67,3 +67,8 @@ def test_shipped_classifiers_keep_their_accuracy(model, floor, tmp_path):
     assert json.loads(done.stdout)["accuracy"] >= floor
     rows = [line.split(",") for line in (tmp_path / "confusion.csv").read_text().splitlines()[1:]]
     assert [sum(map(int, counts)) for label, *counts in rows if label in TEN] == [20] * 10
+
+
+def test_a_server_does_not_start_with_a_classifier_that_is_not_there():
+    done = opys("serve", "--port=0", OPYS_CLASSIFIER="resnet-50")
+    assert (done.returncode, "opys train resnet-50" in done.stderr) == (1, True)

@@ -45,7 +45,7 @@ def test_stalled_uploads_starve_nobody_and_can_still_finish(server, cat):
 def test_uploads_together_hold_a_bounded_amount_of_memory(server, cat):
     body = cat.ljust(MAX_BYTES, b"\0")
     held = [start_upload(server, body, MAX_BYTES - 1) for _ in range(2)]
-    assert ask(server, cat).status_code == 200
+    assert ask(server, cat.ljust(8 * 10**6, b"\0")).status_code == 200
     refused = ask(server, body)
     assert (refused.status_code, refused.json()["code"]) == (503, "busy")
     for connection in held:
@@ -79,10 +79,10 @@ def test_a_deadline_a_killed_worker_and_sigterm(cat):
 
 def test_a_hung_voice_and_a_hung_reader_cost_only_their_part(cat, tmp_path):
     for program in ("RHVoice-test", "tesseract"):
-        (tmp_path / program).write_text("#!/bin/sh\nexec sleep 600\n")
+        (tmp_path / program).write_text('#!/bin/sh\necho >> "$0.starts"\nexec sleep 600\n')
         (tmp_path / program).chmod(0o755)
     path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
-    with serving(PATH=path) as (url, process), ThreadPoolExecutor(3) as pool:
+    with serving(PATH=path, OPYS_CORES="2") as (url, process), ThreadPoolExecutor(3) as pool:
         spoken = [pool.submit(ask, url, cat, "/caption") for _ in range(2)]
         read = pool.submit(ask, url, saved(screenshot()))
         assert ask(url, cat).json()["notes"] == []
@@ -91,6 +91,10 @@ def test_a_hung_voice_and_a_hung_reader_cost_only_their_part(cat, tmp_path):
             assert "RHVoice не відповів вчасно" in answer["notes"][0]["message"]
         assert [note["code"] for note in read.result().json()["notes"]] == ["no_reader"]
         assert len(family(process)) == 2
+
+        for answer in pool.map(ask, [url] * 3, [saved(screenshot())] * 3):
+            assert answer.json()["notes"][0]["code"] == "no_reader"
+        assert len((tmp_path / "tesseract.starts").read_text()) == 2  # two of them did not queue
 
 
 def test_a_full_disk_is_named_and_leaves_nothing_half_written(cat_file, tmp_path):

@@ -4,6 +4,7 @@ import skimage.data
 from PIL import Image, ImageDraw
 
 from app.reading.layout import only_blobs
+from app.web import create_app
 from bench.print_samples import FONTS, render
 from tests import screens
 from tests.doors import caption
@@ -95,5 +96,13 @@ def test_print_that_stands_out_in_a_scene_is_read(client, monkeypatch):
 def test_without_tesseract_the_caption_still_comes(client, monkeypatch):
     monkeypatch.setenv("PATH", "")
     answer = caption(client, saved(screens.document())).json
+    assert answer["caption"]
+    assert [note["code"] for note in answer["notes"]] == ["no_reader"]
+
+
+def test_with_a_damaged_line_finder_the_caption_still_comes(monkeypatch, tmp_path):
+    (tmp_path / "PP-OCRv6_det_small.onnx").write_bytes(b"cut off")
+    monkeypatch.setattr("app.reading.paddle.MODELS", tmp_path)
+    answer = caption(create_app().test_client(), saved(screens.document())).json
     assert answer["caption"]
     assert [note["code"] for note in answer["notes"]] == ["no_reader"]

@@ -7,8 +7,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
 from app.phrasing import hedged
+from app.wording import say
 from tests import screens
-from tests.doors import caption
+from tests.doors import caption, classify, opys
 from tests.pictures import SHARED, needs_shared, photo, saved
 
 
@@ -41,6 +42,17 @@ def test_an_empty_frame_gets_advice_and_no_caption(client, model, case):
     assert (answer["certainty"], answer["caption"], answer["caption_en"]) == ("none", None, None)
     assert answer["notes"][0]["code"] == code
     assert answer["spoken"] == answer["notes"][0]["message"]
+
+
+def test_empty_frames_are_declined_through_the_other_doors(client, tmp_path):
+    for case, (build, code) in EMPTY.items():
+        (tmp_path / f"{case}.jpg").write_bytes(data := saved(build()))
+        assert classify(client, data).json["certainty"] == "none"
+        for page, said in (("/", f"note.{code}"), ("/classes", "verdict.none")):
+            assert say(said) in client.post(page, data=data).text
+    for command in ("describe", "classify"):
+        rows = opys(command, tmp_path, "--json").stdout.splitlines()
+        assert [json.loads(row)["certainty"] for row in rows] == ["none"] * len(EMPTY)
 
 
 @pytest.mark.parametrize("name", ["chelsea", "astronaut", "motorcycle"])
