@@ -1,5 +1,6 @@
 """English captions to Ukrainian with a translator bundle, checked before they are believed."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,9 @@ from model.vocabulary import END, START, Vocabulary, sentence, words
 # The source's first token names the style: our own corpus's, or Multi30k's literal one.
 OUR_STYLE, LITERAL_STYLE = START, END
 LONGEST_SOURCE = 60
+# On the dev photos of COCO and Flickr8k, a tenth of the translations have a piece less likely than
+# this, and they hold 12 of the 13 that lose the meaning (model-labelled).
+LEAST_CHANCE = 0.6
 
 # (style, beam), tried in turn. Our style is safe only where our corpus reaches, and there greedy
 # search nearly always passes the checks.
@@ -64,10 +68,11 @@ class Translation:
     text: str
     unknown: tuple[str, ...] = ()  # English words that the translator never learnt
     faults: tuple[str, ...] = ()
+    chance: float = 1  # of its least likely piece
 
     @property
     def doubtful(self) -> bool:
-        return bool(self.unknown or self.faults)
+        return bool(self.unknown or self.faults) or self.chance < LEAST_CHANCE
 
 
 class Translator:
@@ -96,24 +101,25 @@ class Translator:
             )
             attempts = OURS + LITERAL if familiar else LITERAL
 
-        tried = []
+        tried, penalty = {}, self.manifest.length_penalty
         for style, beam in attempts:
             for found in beam_search(
                 self._decoder.begin(np.array([style, *source])),
                 _loops,
                 beam=beam,
                 longest=min(90, 3 * len(source) + 8),
-                length_penalty=self.manifest.length_penalty,
+                length_penalty=penalty,
             ):
                 text = " ".join(self._pieces.decode(found.tokens).split())
                 faults = tuple(self._lexicon.faults(english, text))
-                if not faults:
-                    return Translation(sentence(ukrainian.euphonic(text)), unknown)
-                tried.append(
-                    (len(faults), style, -found.score(self.manifest.length_penalty), text, faults)
+                chance = math.exp(min(found.log_probs))
+                translation = Translation(
+                    sentence(ukrainian.euphonic(text)), unknown, faults, chance
                 )
-        *_, text, faults = min(tried)
-        return Translation(sentence(ukrainian.euphonic(text)), unknown, faults)
+                if not faults:
+                    return translation
+                tried[len(faults), style, -found.score(penalty)] = translation
+        return tried[min(tried)]
 
 
 def _loops(said: Tokens) -> list[int]:

@@ -17,6 +17,7 @@ GOVERNS = {
     **dict.fromkeys(("через", "крізь", "повз"), frozenset({"accs"})),
     **dict.fromkeys(("біля", "до", "для", "від", "без", "посеред", "серед"), frozenset({"gent"})),
 }
+TWO = {"два": {"masc", "neut"}, "дві": {"femn"}}
 
 Form = tuple[str, str]  # a case, and a gender or "plur"
 
@@ -68,10 +69,12 @@ def lemmas(text: str) -> set[str]:
 
 
 def clashes(text: str) -> list[tuple[str, str]]:
-    """Neighbours that cannot agree: a preposition and its case, an adjective and its noun, or
-    the sentence's start ("") and a subject that is not in the nominative."""
-    found = []
-    for first, second in pairwise(["", *tokens(text)]):
+    """Neighbours that cannot agree: a preposition and its case, an adjective or "two" and its
+    noun, the sentence's start ("") and a subject that is not in the nominative, or a preposition
+    and the sentence's end."""
+    said = ["", *tokens(text)]
+    found = [(said[-1], "")] if said[-1] in GOVERNS else []
+    for first, second in pairwise(said):
         adjective, entry = look_up(first).adjective, look_up(second)
         forms = entry.adjective | entry.noun
         if not forms or entry.verb or second in GOVERNS:
@@ -80,6 +83,9 @@ def clashes(text: str) -> list[tuple[str, str]]:
             agrees = any(case == "nomn" for case, _ in forms)
         elif first in GOVERNS:
             agrees = any(case in GOVERNS[first] for case, _ in forms)
+        elif first in TWO and not entry.adjective:
+            genders = {gender for lemma in entry.lemmas for _, gender in look_up(lemma).noun}
+            agrees = bool(genders & TWO[first])
         else:
             agrees = not adjective or bool(adjective & forms)
         if not agrees:

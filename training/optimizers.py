@@ -8,11 +8,13 @@ from training.recipes import Schedule
 WARM_UP = 0.04  # of all steps
 
 
-class ConvolutionMuon(keras.optimizers.Muon):
-    """Muon (Jordan et al. 2024) for convolution kernels, which Keras's leaves to Adam."""
+class Muon(keras.optimizers.Muon):
+    """Muon (Jordan et al. 2024) for convolution kernels too, which Keras's leaves to Adam."""
 
     def _should_use_adamw(self, variable: keras.Variable) -> bool:
-        return len(variable.shape) != 4 or variable.shape[-1] == 1  # or it is a depthwise one
+        """For tables and biases, depthwise kernels, and a classifier's last layer."""
+        narrowest = 2 if len(variable.shape) == 4 else 64
+        return bool(variable.name != "kernel" or variable.shape[-1] < narrowest)
 
     def _muon_update_step(
         self, gradient: tf.Tensor, variable: keras.Variable, lr: tf.Tensor, m: keras.Variable
@@ -26,7 +28,7 @@ class ConvolutionMuon(keras.optimizers.Muon):
 OPTIMIZERS = {
     "adam": keras.optimizers.Adam,
     "rmsprop": keras.optimizers.RMSprop,
-    "muon": ConvolutionMuon,
+    "muon": Muon,
 }
 
 

@@ -26,6 +26,8 @@ def translate(settings: Settings) -> None:
                 doubts.append(f"unknown words: {', '.join(translation.unknown)}.")
             if translation.faults:
                 doubts.append(f"may be wrong about: {', '.join(translation.faults)}.")
+            if translation.doubtful and not doubts:
+                doubts.append("may be wrong.")
         click.echo(text)
         for doubt in doubts:
             click.echo(f"Line {number}: {doubt}", err=True)

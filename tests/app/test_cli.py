@@ -66,6 +66,10 @@ def test_translate_names_what_it_cannot_do():
     assert "Line 2: over 60 words" in done.stderr
 
 
+def test_translate_doubts_a_tangle_of_words_that_it_knows():
+    assert "may be wrong" in opys("translate", stdin="A toilet that has been painted on it.").stderr
+
+
 def test_speak_writes_the_format_that_the_name_asks_for(tmp_path):
     assert opys("speak", "Добрий день", "--audio", tmp_path / "a.WAV").returncode == 0
     with wave.open(str(tmp_path / "a.WAV")) as file:
