@@ -48,7 +48,7 @@ _UNIT = "|".join(map(re.escape, sorted({*UNITS, *SAME_UNIT}, key=len, reverse=Tr
 # A year of two digits counts only after a preposition, such as the "до" of an expiry date.
 _DATE = (
     r"(?i)(\b(?:до|від|з|із|після)[:.,]? *)?(?<![\d.])(0?[1-9]|[12]\d|3[01])\.(0[1-9]|1[0-2])\."
-    r"((?:19|20)\d\d|(?(1)\d\d|(?!)))\b(?: ?(?:року\b|р\b))?"
+    r"((?:19|20)\d\d|(?(1)(?!00)\d\d|(?!)))\b(?: ?(?:року\b|р\b))?"
 )
 
 
