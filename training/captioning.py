@@ -24,11 +24,13 @@ def train_captioner(recipe: TextRecipe, data: Sequence[Path], folder: Path) -> P
     photos = [photo for found in sets for photo in found]
     dev_photos = [photo for path in data for photo in read_photos(path, "dev")]
     captions = [caption for photo in photos for caption in photo.captions]
-    bundle = begin_run(folder, recipe, [*captions, *(Picture(p.path).digest for p in photos)])
+    pictures, dev_pictures = ([Picture(p.path) for p in part] for part in (photos, dev_photos))
+    bundle = begin_run(folder, recipe, [*captions, *(picture.digest for picture in pictures)])
 
     least = min(recipe.least_count, 1 + len(captions) // CAPTIONS_FOR_A_COUNT)
     vocabulary = Vocabulary.count(captions, least)
-    train, dev = (_examples(part, vocabulary, recipe) for part in (photos, dev_photos))
+    train = _examples(photos, pictures, vocabulary, recipe)
+    dev = _examples(dev_photos, dev_pictures, vocabulary, recipe)
     if not train or not dev or len(vocabulary) == len(SPECIAL):
         raise DataError(f"Too few captions of at most {LONGEST} words to train on.")
 
@@ -57,10 +59,13 @@ def train_captioner(recipe: TextRecipe, data: Sequence[Path], folder: Path) -> P
 
 
 def _examples(
-    photos: Sequence[CaptionedPhoto], vocabulary: Vocabulary, recipe: TextRecipe
+    photos: Sequence[CaptionedPhoto],
+    pictures: Sequence[Picture],
+    vocabulary: Vocabulary,
+    recipe: TextRecipe,
 ) -> list[Example]:
     examples = []
-    features = extract(str(recipe.encoder), [Picture(photo.path) for photo in photos])
+    features = extract(str(recipe.encoder), pictures)
     for photo, source in zip(photos, features, strict=True):
         sentences = [s for s in map(vocabulary.encode, photo.captions) if len(s) <= LONGEST]
         if recipe.network == "lstm":  # its state cannot be cleared between packed sentences

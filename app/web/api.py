@@ -18,6 +18,7 @@ from app.web.openapi import Operation
 from app.web.problems import Problem, language
 from app.web.service import service
 from app.web.uploads import upload
+from app.wording import Phrase
 from model.bundle import UNSHIPPED, CaptionerName, ClassifierName
 
 blueprint = flask.Blueprint("api", __name__)
@@ -114,7 +115,7 @@ def with_audio(description: Description, options: VoiceOptions) -> Description:
         made = _speak(description.spoken, options, "audio/mpeg")
         audio, notes = Audio("audio/mpeg", base64.b64encode(made.audio).decode()), made.notes
     except (VoiceError, ServiceUnavailable) as error:
-        cause = (error if isinstance(error, VoiceError) else VoiceError("busy")).cause
+        cause = error.cause if isinstance(error, VoiceError) else Phrase("voice_fault.busy")
         audio, notes = None, (Note("no_voice", {"cause": cause}),)
     return dataclasses.replace(description, audio=audio, notes=description.notes + notes)
 

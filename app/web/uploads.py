@@ -11,10 +11,11 @@ from app.web.problems import Problem
 from app.web.service import busy
 from model.photo_files import MAX_BYTES
 
-ALLOWANCE = 130 * 2**20  # for all bodies
+ORDINARY = 10 * 2**20  # the most that a phone's photo takes
+ALLOWANCE = 2 * MAX_BYTES + 3 * ORDINARY  # for all bodies
 # What bodies hold beyond an ordinary photo's size has a bound of its own, so that a few huge,
 # slow uploads leave room for the rest.
-ORDINARY, EXCESS = 10 * 2**20, 81 * 2**20
+EXCESS = 2 * (MAX_BYTES - ORDINARY) + 2**20
 PIECE = 2**16
 
 
